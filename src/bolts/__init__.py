@@ -1,0 +1,7 @@
+"""The topology's bolts. They hold Storm's concerns only; the work is in wordstorm.ingest."""
+
+import sys
+from pathlib import Path
+
+# The wordstorm that came in the same jar must win over any that is installed on the worker.
+sys.path.insert(0, str(Path(__file__).parents[1]))

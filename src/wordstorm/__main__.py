@@ -1,0 +1,3 @@
+from wordstorm.cli.main import main
+
+main()

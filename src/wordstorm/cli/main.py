@@ -1,0 +1,81 @@
+"""Which commands are there, and how do they end? 0 is success, 1 a failure, 2 a wrong call."""
+
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from wordstorm.cli import deploying, exporting, questions, running, upkeep
+from wordstorm.cli.options import with_groups
+from wordstorm.cli.output import say
+from wordstorm.errors import UsageError, WordstormError
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Count": [running.run, upkeep.wait, upkeep.status, upkeep.files, exporting.explain],
+    "Ask": [
+        questions.top,
+        questions.count,
+        questions.docs,
+        questions.search,
+        questions.kwic,
+        questions.ngrams,
+        questions.collocates,
+        questions.compare,
+        questions.trend,
+        questions.rising,
+        questions.records,
+        questions.text,
+        exporting.export,
+        running.serve,
+    ],
+    "Look after": [
+        upkeep.verify,
+        upkeep.forget,
+        upkeep.indexes,
+        upkeep.drop,
+        upkeep.url,
+        upkeep.stop,
+    ],
+    "Deploy": [deploying.submit, deploying.kill, deploying.init],
+}
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wordstorm {version('wordstorm')}")
+        raise typer.Exit
+
+
+def _wordstorm(
+    version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
+) -> None:
+    """Live, exact word counts and an inverted index of a folder, on Apache Storm and Redis."""
+
+
+def application(only: str | None = None) -> typer.Typer:
+    """Build the command line. Building just the command that was called saves start-up time."""
+    app = typer.Typer(
+        callback=_wordstorm,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # which would show local variables, passwords among them
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    every = [(panel, command) for panel, commands in COMMANDS.items() for command in commands]
+    for panel, command in [it for it in every if it[1].__name__ == only] or every:
+        app.command(rich_help_panel=panel)(with_groups(command))
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        application(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="wordstorm")
+    except WordstormError as error:
+        say(f"wordstorm: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,154 @@
+"""Which options do commands share?"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from wordstorm.cli.output import Format, say
+from wordstorm.settings import Format as InputFormat
+
+if TYPE_CHECKING:
+    from wordstorm.query.index import Index
+    from wordstorm.query.scope import Narrowing
+    from wordstorm.store.server import Server
+
+Rows = Annotated[int, Option("-n", min=0, metavar="N", help="How many rows; 0 is all.")]
+As = Annotated[Format, Option("--format", help="How to write the answer.")]
+
+
+def _option(panel: str, *names: str, help: str, **more: Any) -> Any:
+    more.setdefault("show_default", False)
+    return Option(*names, help=help, rich_help_panel=panel, **more)
+
+
+_where = functools.partial(_option, "Where")
+_narrow = functools.partial(_option, "Narrowing")
+_folder = functools.partial(_option, "The folder (stored with the index)")
+_reading = functools.partial(_option, "Reading (stored with the index)")
+
+
+@dataclass
+class Where:
+    redis: Annotated[
+        str | None,
+        _where(
+            metavar="URL", envvar="WORDSTORM_REDIS", help="A Redis to use, not the private one."
+        ),
+    ] = None
+    index: Annotated[
+        str | None,
+        _where("--index", "-i", metavar="NAME", envvar="WORDSTORM_INDEX", help="Which index."),
+    ] = None
+
+    def server(self) -> "Server":
+        from wordstorm.runtime.connect import connect
+
+        return connect(self.redis, say)
+
+    def open(self) -> "Index":
+        from wordstorm.query.index import Index
+        from wordstorm.store import indexes
+
+        server = self.server()
+        index = Index(server, self.index)
+        if not self.index and len(indexes.names(server)) > 1:
+            say(f"Index '{index.name}', the one started last; -i chooses another")
+        return index
+
+
+@dataclass
+class Narrow:
+    within: Annotated[
+        list[str] | None,
+        _narrow("--in", metavar="GLOB", help="Only these documents. May be repeated."),
+    ] = None
+    since: Annotated[
+        str | None, _narrow(metavar="WHEN", help="Only text since then: 10m, 2h, 7d, 2026-01-31.")
+    ] = None
+    by: Annotated[
+        Literal["arrival", "date"],
+        _narrow(help="Go by when text arrived, or by its own date.", show_default=True),
+    ] = "arrival"
+    stop_words: Annotated[
+        str | None, _narrow(metavar="LIST", help="Hide these: lucene, a language code, or a file.")
+    ] = None
+
+    @property
+    def how(self) -> "Narrowing":
+        return {
+            "within": self.within,
+            "since": self.since,
+            "by": self.by,
+            "stop_words": self.stop_words,
+        }
+
+
+@dataclass
+class Watching:
+    mirror: Annotated[bool, _folder("--mirror", help="Remove a deleted file's counts.")] = False
+    done_dir: Annotated[
+        str | None, _folder(metavar="DIR", help="Move each file here once it is counted.")
+    ] = None
+    include: Annotated[
+        list[str] | None, _folder(metavar="GLOB", help="Count only these files. May be repeated.")
+    ] = None
+    exclude: Annotated[
+        list[str] | None, _folder(metavar="GLOB", help="Leave these out. May be repeated.")
+    ] = None
+
+
+@dataclass
+class Reading:
+    words: Annotated[
+        str, _reading(metavar="RULE", help="unicode (default), whitespace, tab or regex:PATTERN.")
+    ] = ""
+    keep_case: Annotated[bool, _reading("--keep-case", help="Count Tom and tom apart.")] = False
+    read_as: Annotated[InputFormat | None, _reading(help="Read every file as this format.")] = None
+    encoding: Annotated[
+        str | None, _reading(metavar="NAME", help="The encoding of files with no byte-order mark.")
+    ] = None
+    text_field: Annotated[
+        str | None, _reading(metavar="NAME", help="The CSV column or JSON field to count.")
+    ] = None
+    select: Annotated[
+        str | None, _reading(metavar="CSS", help="Count only these parts of pages.")
+    ] = None
+    record: Annotated[
+        str | None, _reading(metavar="CSS", help="Pull a record out of each such part of a page.")
+    ] = None
+    key: Annotated[
+        str | None, _reading(metavar="CSS", help="A record's key; CSS@attr works too.")
+    ] = None
+    value: Annotated[str | None, _reading(metavar="CSS", help="A record's value; likewise.")] = None
+
+
+def given(*groups: Watching | Reading) -> dict[str, Any]:
+    """Return the settings that the user has named, by field."""
+    return {name: value for group in groups for name, value in vars(group).items() if value}
+
+
+_GROUPS = (Where, Narrow, Watching, Reading)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a parameter whose type is one of the groups above as an option."""
+    own = inspect.signature(command).parameters.values()
+    groups = {it.name: it.annotation for it in own if it.annotation in _GROUPS}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(command)
+    def wrapper(**options: Any) -> None:
+        for name, group in groups.items():
+            options[name] = group(**{field: options.pop(field) for field in fields[name]})
+        command(**options)
+
+    parameters = [it for it in own if it.name not in groups]
+    parameters += [it for some in fields.values() for it in some.values()]
+    keywords = [it.replace(kind=it.KEYWORD_ONLY) for it in parameters]
+    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {it.name: it.annotation for it in keywords}
+    return wrapper

@@ -1,0 +1,92 @@
+"""How do answers reach the terminal? Results go to standard output, and all else to standard error."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+from wordstorm.query import tabular
+
+Format = Literal["table", "json", "csv", "tsv"]
+
+_WIDEST_PADDING = 60
+
+
+def say(message: str) -> None:
+    print(tabular.inert(message), file=sys.stderr, flush=True)
+
+
+def styled(text: str, code: int) -> str:
+    """Wrap inert `text` in one terminal style, if a terminal will show it."""
+    return f"\x1b[{code}m{text}\x1b[0m" if sys.stdout.isatty() else text
+
+
+def bold(text: str) -> str:
+    return styled(text, 1)
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return f"{value:,}" if type(value) is int else tabular.inert(tabular.plain(value))
+
+
+def table_lines(rows: Sequence[Any], kind: type) -> Iterator[str]:
+    names = tabular.columns(kind)
+    cells = [[name.replace("_", " ") for name in names]]
+    cells += [[cell(getattr(row, name)) for name in names] for row in rows]
+    widths = [min(max(map(width, column)), _WIDEST_PADDING) for column in zip(*cells, strict=True)]
+    numeric = [bool(rows) and isinstance(getattr(rows[0], name), int | float) for name in names]
+    for number, line in enumerate(cells):
+        padded = [
+            text.rjust(room) if right else text + " " * (room - width(text))
+            for text, room, right in zip(line, widths, numeric, strict=True)
+        ]
+        text = "  ".join(padded).rstrip()
+        yield (text if number else bold(text)) + "\n"
+
+
+def lines(rows: Iterable[Any], kind: type, format: Format, *, header: bool = True) -> Iterator[str]:
+    if format == "json":
+        return tabular.json_lines(rows)
+    if format == "csv":
+        return tabular.csv_lines(rows, kind)
+    if format == "tsv":
+        return tabular.tsv_lines(rows, kind, header=header)
+    return table_lines(list(rows), kind)
+
+
+def show(
+    rows: Sequence[Any],
+    kind: type,
+    format: Format,
+    drawn: Callable[[Any], Iterable[str]] | None = None,
+) -> None:
+    """Write `rows`. Where the plain table would not do, `drawn` gives the lines in its place."""
+    if format == "table" and not rows:
+        say("Nothing found")
+    else:
+        sys.stdout.writelines(
+            drawn(rows) if drawn and format == "table" else lines(rows, kind, format)
+        )
+
+
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,145 @@
+"""The commands that count on this machine, and that serve the page."""
+
+import contextlib
+import signal
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from wordstorm.cli.options import Reading, Watching, Where, given
+from wordstorm.cli.output import say
+from wordstorm.errors import StoreError, WordstormError
+from wordstorm.query.index import Index
+from wordstorm.store.keys import Keys, index_name_for
+from wordstorm.store.model import Request
+from wordstorm.store.signals import Question
+
+if TYPE_CHECKING:
+    from wordstorm.ingest.assignment import Assignment
+    from wordstorm.store.server import Server
+
+Folder = Annotated[Path, Argument(metavar="FOLDER", readable=False)]
+Reattach = Annotated[bool, Option("--reattach", help="The index's folder has moved to FOLDER.")]
+Host = Annotated[str, Option(help="Where the page listens. Beyond loopback it needs a token.")]
+Port = Annotated[int, Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
+Token = Annotated[
+    str | None,
+    Option(envvar="WORDSTORM_TOKEN", help="What visitors must present.", show_default=False),
+]
+
+_LISTED_FAILURES = 10
+_REFRESH_SECONDS = 0.5
+
+
+def run(
+    folder: Folder,
+    where: Where,
+    watching: Watching,
+    reading: Reading,
+    once: Annotated[bool, Option("--once", help="Count what is there, and exit.")] = False,
+    reattach: Reattach = False,
+    web: Annotated[bool, Option("--web", help="Serve the live page too.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8765,
+    token: Token = None,
+) -> None:
+    """Watch a folder and count it, on Storm, until interrupted.
+
+    wordstorm run ~/texts --web
+    """
+    from wordstorm.ingest.assignment import check_settings
+    from wordstorm.runtime.prepare import assign, require_folder
+
+    folder, chosen = require_folder(folder), given(watching, reading)
+    keys = Keys(where.index or index_name_for(folder.name))
+    check_settings(chosen)
+    server = where.server()
+    assignment = assign(server, keys, folder, chosen, reattach=reattach)
+    with contextlib.ExitStack() as stack:
+        if web:
+            from wordstorm.web.serving import in_background
+
+            address = stack.enter_context(in_background(server, keys.index, host, port, token))
+            say(f"The page is at {address}")
+        _count(server, assignment, private=not where.redis, once=once)
+    if once:
+        _sum_up(Index(where.server(), keys.index))
+
+
+def count_once(where: Where, keys: Keys, folder: Path) -> None:
+    from wordstorm.runtime.prepare import assign
+
+    server = where.server()
+    assignment = assign(server, keys, folder, {}, reattach=False)
+    _count(server, assignment, private=not where.redis, once=True)
+
+
+def _count(server: "Server", assignment: "Assignment", *, private: bool, once: bool) -> None:
+    from wordstorm.cli.dashboard import Dashboard
+    from wordstorm.runtime.local_run import LocalRun
+
+    _stop_on_signals()
+    index, keys = Index(server, assignment.index), assignment.keys()
+    question, refreshed_at = Question(server, keys, Request()), 0.0
+    try:
+        with (
+            LocalRun(server, assignment, private, say) as local,
+            Dashboard() as dashboard,
+            question,
+        ):
+            while True:
+                if time.monotonic() - refreshed_at >= _REFRESH_SECONDS:
+                    refreshed_at = time.monotonic()
+                    local.tend()
+                    dashboard.refresh(index)
+                with contextlib.suppress(StoreError):
+                    if once and question.poll():
+                        return
+                time.sleep(0.05 if once else _REFRESH_SECONDS)
+    except KeyboardInterrupt:
+        if once:
+            raise
+        say("Stopped. The counts stay in Redis, and the next run goes on from them")
+
+
+def _stop_on_signals() -> None:
+    def interrupt(*_: Any) -> None:
+        raise KeyboardInterrupt
+
+    # A shell starts background jobs with SIGINT ignored, and `nohup` does the same for SIGHUP.
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, interrupt)
+
+
+def _sum_up(index: Index) -> None:
+    from wordstorm.cli.dashboard import summary
+
+    status = index.status()
+    say(f"Index '{index.name}': {summary(status)}")
+    for receipt in index.files("failed", _LISTED_FAILURES) if status.files["failed"] else ():
+        say(f"Failed: {receipt.path}: {receipt.reason}")
+    if failed := status.files["failed"]:
+        raise WordstormError(
+            f"{failed:,} of the files failed; see `wordstorm files --state failed`"
+        )
+
+
+def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Token = None) -> None:
+    """Serve the live page, its JSON API and /metrics.
+
+    wordstorm serve --port 8765
+    """
+    from wordstorm.web.serving import in_background
+
+    server = where.server()
+    server.info()
+    _stop_on_signals()
+    with in_background(server, where.index, host, port, token) as address:
+        say(f"The page is at {address}")
+        with contextlib.suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(60)

@@ -1,0 +1,206 @@
+"""The commands that look after an index and the private Redis."""
+
+import os
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+from typer import Argument, Option
+
+from wordstorm.cli import drawings
+from wordstorm.cli.options import As, Rows, Where
+from wordstorm.cli.output import lines, progress_bar, say, show
+from wordstorm.errors import NoIndexError, UsageError, WordstormError
+from wordstorm.query import rows, state, tabular
+from wordstorm.query.scope import first
+from wordstorm.runtime import private_redis
+from wordstorm.store import indexes as stored
+from wordstorm.store import lease
+from wordstorm.store.keys import Keys
+from wordstorm.store.model import Request, State
+
+_INDEX_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class _Fact:
+    name: str
+    value: object
+
+
+def status(where: Where, format: As = "table") -> None:
+    """Whether it is running, how far it has got, and any trouble.
+
+    wordstorm status --format json
+    """
+    found = where.open().status()
+    if format == "json":
+        print(tabular.json_text(found))
+    elif format == "table":
+        sys.stdout.writelines(drawings.status_lines(found))
+    else:
+        facts = msgspec.to_builtins(found)
+        facts |= {f"files_{name}": count for name, count in facts.pop("files").items()}
+        sys.stdout.writelines(lines([_Fact(*fact) for fact in facts.items()], _Fact, format))
+
+
+def files(
+    where: Where,
+    state: Annotated[State | None, Option(help="Only files in this state.")] = None,
+    n: Rows = 0,
+    format: As = "table",
+) -> None:
+    """A receipt for each file.
+
+    wordstorm files --state failed
+    """
+    show(where.open().files(state, n), rows.Receipt, format)
+
+
+def wait(
+    where: Where,
+    timeout: Annotated[
+        float | None, Option(min=0, metavar="SECONDS", help="Exit with 1 after this long.")
+    ] = None,
+) -> None:
+    """Return once all that is in the folder now has been dealt with.
+
+    wordstorm wait --timeout 600
+    """
+    began = time.monotonic()
+    while True:
+        try:
+            index = where.open()
+            break
+        except NoIndexError:  # `run` may have been started only just now
+            if time.monotonic() - began > (_INDEX_SECONDS if timeout is None else timeout):
+                raise
+            time.sleep(0.1)
+    index.wait(None if timeout is None else timeout - (time.monotonic() - began))
+
+
+def forget(paths: Annotated[list[str], Argument(metavar="PATH...")], where: Where) -> None:
+    """Remove the counts of files that are gone. A PATH may be a subfolder or a glob.
+
+    wordstorm forget old/report.txt
+    """
+    from wordstorm.folder.paths import display
+    from wordstorm.ingest.forget import forget_while_stopped
+
+    index = where.open()
+    server, keys, folder = index.reader.server, index.reader.keys, index.status().folder
+    names = [
+        display(os.fsencode(path)).removeprefix(f"{folder}/").removeprefix("./") for path in paths
+    ]
+    if lease.is_attended(server, keys):
+        answer = state.ask_spout(index.reader, Request(forget=names), None)
+        if answer.error:
+            raise WordstormError(answer.error)
+        forgotten = answer.names
+    else:
+        forgotten = forget_while_stopped(server, keys, names)
+    for name in forgotten:
+        say(f"Forgot {name}")
+
+
+def verify(
+    where: Where,
+    repair: Annotated[bool, Option("--repair", help="Mend what differs.")] = False,
+    format: As = "table",
+) -> None:
+    """Recount by the plain rule, and name what differs. Counting pauses meanwhile.
+
+    wordstorm verify --repair
+    """
+    from wordstorm.cli.running import count_once
+    from wordstorm.ingest import verify
+
+    index = where.open()
+    server, keys = index.reader.server, index.reader.keys
+
+    def check(*, repair: bool) -> verify.Verdict:
+        with progress_bar("Recounting") as progress:
+            return verify.verify(server, keys, repair=repair, progress=progress)
+
+    if attended := lease.is_attended(server, keys):
+        index.wait()
+    verdict = check(repair=repair)
+    if repair and not verdict.ok:
+        for difference in verdict.differences:
+            say(f"Mending: {difference}")
+        if attended:
+            index.wait()
+        elif verdict.files_behind:
+            count_once(where, keys, Path(index.status().folder))
+        verdict = check(repair=False)
+    if format == "json":
+        print(tabular.json_text(verdict))
+    elif format != "table":
+        facts = [_Fact("difference", difference) for difference in verdict.differences]
+        sys.stdout.writelines(lines([_Fact("ok", verdict.ok), *facts], _Fact, format))
+    elif verdict.ok:
+        checked = f"{verdict.files_checked:,} files were read again"
+        print(f"Every total and posting equals a recount ({checked}; others go by stored text)")
+    else:
+        sys.stdout.writelines(tabular.inert(it) + "\n" for it in verdict.differences)
+    if not verdict.ok:
+        found = len(verdict.differences) + verdict.more_differences
+        advice = (
+            "could not be mended" if repair else "found; `wordstorm verify --repair` mends them"
+        )
+        raise WordstormError(f"{found:,} differences {advice}")
+
+
+def indexes(where: Where, n: Rows = 0, format: As = "table") -> None:
+    """The indexes in this Redis, and their folders.
+
+    wordstorm indexes
+    """
+    show(first(state.list_indexes(where.server()), n), rows.IndexInfo, format)
+
+
+def drop(where: Where, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> None:
+    """Delete an index. Its folder is not touched.
+
+    wordstorm drop -i books
+    """
+    server = where.server()
+    known = stored.names(server, unfinished=True)
+    name = where.index or next(iter(known), None)
+    if name is None or name not in known:
+        raise NoIndexError(f"there is no index {f'{name!r} ' if name else ''}to drop")
+    if not yes and not sys.stdin.isatty():
+        raise UsageError(f"dropping index '{name}' cannot be undone; add --yes to go on")
+    if not yes and not typer.confirm(f"Delete index '{name}' for good?", err=True):
+        raise WordstormError("nothing was dropped")
+    stored.drop(server, Keys(name))
+    say(f"Dropped index '{name}'")
+
+
+def url(where: Where) -> None:
+    """The Redis URL. That of the private Redis has its password; no other's does.
+
+    redis-cli -u "$(wordstorm url)"
+    """
+    print(where.server().url_without_password if where.redis else private_redis.url(say))
+
+
+def stop(where: Where) -> None:
+    """Stop the private Redis. Its data stays, and any command starts it again.
+
+    wordstorm stop
+    """
+    from wordstorm.store.server import Server
+
+    if where.redis:
+        raise UsageError("`stop` is only for the private Redis, and another one has been named")
+    if address := private_redis.running_url():
+        server = Server(address)
+        for name in stored.names(server):
+            if lease.is_attended(server, Keys(name)):
+                raise WordstormError(f"index '{name}' is being counted; interrupt its `run` first")
+    say("Stopped the private Redis" if private_redis.stop() else "The private Redis is not running")

@@ -1,0 +1,33 @@
+"""What can go wrong, in one line that says what to do next."""
+
+
+class WordstormError(Exception):
+    """The root of every error that wordstorm raises on purpose."""
+
+
+class UsageError(WordstormError):
+    """The call itself is wrong: an option, a pattern or a query."""
+
+
+class NoIndexError(WordstormError):
+    """The index that was asked for does not exist."""
+
+
+class BadFileError(WordstormError):
+    """A file's bytes cannot be counted. The message is the reason on its receipt."""
+
+
+class NotTextError(BadFileError):
+    """A file is not text at all, so it is skipped and does not count as a failure."""
+
+
+class StoreError(WordstormError):
+    """Redis cannot be reached, or refuses to do something. The message never holds a password."""
+
+
+class LeaseError(WordstormError):
+    """The index belongs to another spout, or Redis has lost some of this one's writes."""
+
+
+class SetupError(WordstormError):
+    """Java, Redis or Storm cannot be had, or will not run."""

@@ -1,0 +1,1 @@
+"""How does the folder get into Redis? Three steps: intake, split and count, with no Storm."""

@@ -1,0 +1,135 @@
+"""Step one, the spout's: own the index, and turn changes in the folder into blocks."""
+
+import contextlib
+import logging
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator
+
+from wordstorm.errors import LeaseError, StoreError, WordstormError
+from wordstorm.folder.paths import Selection
+from wordstorm.folder.watch import Watch
+from wordstorm.ingest.assignment import Assignment, open_index
+from wordstorm.ingest.dispatch import Shipment
+from wordstorm.ingest.reconcile import Reconciler
+from wordstorm.ingest.requests import Requests
+from wordstorm.ingest.tuning import Tuning
+from wordstorm.store import lease
+from wordstorm.store.ledger import Ledger
+
+_IDLE_SECONDS = 0.1
+_AWAITING_SECONDS = 0.004  # acks arrive only while the spout is not sleeping
+_LONGEST_BACKOFF_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    """No method raises for trouble with Redis or blocks for long, so Storm's heartbeats go on.
+
+    After any such trouble it forgets all it knew, waits, takes the lease anew and starts from what
+    Redis holds. Recovering from a crash is the same thing, so there is only one way back.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        tuning: Tuning | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        watch: type[Watch] = Watch,
+    ) -> None:
+        self._assignment, self._tuning, self._clock = assignment, tuning or Tuning(), clock
+        self._server, self._keys = assignment.server(), assignment.keys()
+        self._watch_kind = watch
+        self._process = secrets.token_hex(8)
+        self._watch: Watch | None = None
+        self._active: tuple[Reconciler, Requests] | None = None
+        self._has_owned = self._dropped = False
+        self._retry_at, self._failures, self._reported_at = clock(), 0, clock()
+        self.trouble: str | None = None
+
+    def step(self) -> list[Shipment]:
+        """Work for a moment, and return the tuples to emit."""
+        with self._recovering():
+            if self._active is None and not self._dropped and self._clock() >= self._retry_at:
+                self._start()
+            if self._active:
+                reconciler, requests = self._active
+                shipments = reconciler.step()
+                requests.step()
+                self._commit(reconciler)
+                return shipments
+        return []
+
+    def land(self, block: str) -> None:
+        """Note that Storm has acked or failed a block."""
+        with self._recovering():
+            if self._active:
+                self._active[0].land(block)
+
+    def rest(self) -> None:
+        """Sleep until there may be something to do."""
+        if self._active is None or self._watch is None:
+            time.sleep(_IDLE_SECONDS)
+        elif not (reconciler := self._active[0]).is_busy:
+            awaiting = not reconciler.dispatcher.is_idle()
+            self._watch.wait(_AWAITING_SECONDS if awaiting else _IDLE_SECONDS)
+
+    def pause(self) -> None:
+        """Let go of the index, until the next `step`."""
+        self._forget()
+        if self._watch:
+            self._watch.close()
+        with contextlib.suppress(StoreError):
+            lease.release(self._server, self._keys, self._assignment.owner)
+
+    def _start(self) -> None:
+        server, keys, assignment = self._server, self._keys, self._assignment
+        if lease.was_dropped(server, assignment.owner):
+            self._dropped = True
+            raise WordstormError(f"index '{keys.index}' has been dropped")
+        folder = os.fsencode(assignment.folder)
+        settings = open_index(server, keys, folder, assignment.settings)
+        held = lease.acquire(
+            server, keys, assignment.owner, self._process, succeed=not self._has_owned
+        )
+        self._has_owned = True
+        ledger = Ledger(server, keys, held, self._clock)
+        ledger.load()
+        root = os.path.realpath(folder)
+        self._watch = self._watch or self._watch_kind(root, Selection(root, settings), self._clock)
+        for _ in self._watch.hints():
+            pass  # the first scan covers these
+        reconciler = Reconciler(root, settings, ledger, self._watch, self._tuning, self._clock)
+        self._active = reconciler, Requests(reconciler, self._clock)
+
+    def _commit(self, reconciler: Reconciler) -> None:
+        ledger, now = reconciler.ledger, self._clock()
+        if not ledger.is_due():
+            return
+        ledger.lease.backlog, ledger.lease.problems = reconciler.backlog(), reconciler.problems()
+        if not ledger.lease.backlog or now - self._reported_at >= lease.RENEW_SECONDS:
+            oldest, self._reported_at = reconciler.oldest(), now
+            ledger.lease.oldest_waiting = None if oldest is None else time.time() - (now - oldest)
+        ledger.commit()
+        self._failures, self.trouble = 0, None
+
+    @contextlib.contextmanager
+    def _recovering(self) -> Iterator[None]:
+        try:
+            yield
+        except WordstormError as error:
+            self._forget()
+            if str(error) != self.trouble:
+                log.warning("intake is paused: %s", error)
+            self.trouble, self._failures = str(error), min(self._failures + 1, 10)
+            longest = 0.5 if isinstance(error, LeaseError) else _LONGEST_BACKOFF_SECONDS
+            self._retry_at = self._clock() + min(0.05 * 2**self._failures, longest)
+            with contextlib.suppress(StoreError):
+                lease.prolong(self._server, self._keys, self._process)
+
+    def _forget(self) -> None:
+        if self._active:
+            self._active[0].jobs.close()
+        self._active = None

@@ -1,0 +1,119 @@
+"""Step two, the split bolts': turn a block of text into one share for each shard."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
+
+import msgspec
+import zstandard
+
+from wordstorm.errors import BadFileError
+from wordstorm.ingest.block import Block, Parcel, pack, unpack
+from wordstorm.ingest.tally import Tally
+from wordstorm.settings import Settings
+from wordstorm.store import signals
+from wordstorm.store.catalog import CatalogPiece, CatalogShare
+from wordstorm.store.counting import WordShare
+from wordstorm.store.keys import CATALOG_SHARD, Keys
+from wordstorm.store.model import Entry
+from wordstorm.store.server import Server
+from wordstorm.text.documents import Parsed, parse
+from wordstorm.text.formats import Layout
+from wordstorm.text.receipts import PieceReport, report_on
+from wordstorm.text.stream import Streamer
+from wordstorm.text.words import WordRule
+
+_MOST_STRIKES = 3
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _streamer(settings: Settings) -> Streamer:
+    return Streamer(WordRule(settings))
+
+
+class Splitter:
+    def __init__(self, server: Server, keys: Keys, heartbeat: Callable[[], None] = lambda: None):
+        self._server, self._keys, self._heartbeat = server, keys, heartbeat
+        self._decompress = zstandard.ZstdDecompressor().decompress
+
+    def split(self, id: str, attempt: int, payload: str) -> list[tuple[int, str]]:
+        """Return (shard, payload) for each shard that still needs the block."""
+        needed = signals.unspent_tickets(self._server, self._keys, id)
+        if not any(needed):
+            return []
+        block = unpack(payload, Block)
+        tally, sole = Tally(), bytearray()
+        catalog = CatalogShare([], [it.piece for it in block.parcels if it.replaces], {})
+        replaces = defaultdict(list)
+        for parcel in block.parcels:
+            self._heartbeat()
+            for earlier in parcel.replaces:
+                replaces[earlier].append(parcel.piece)
+            if parcel.text is not None:
+                slots = self._add(parcel, block, attempt > 0 or parcel.suspect, tally, catalog)
+                sole += bytes([parcel.sole or parcel.layout.many_documents]) * slots
+        segments, lengths = tally.finish()
+        _fill_in_lengths(catalog, lengths)
+        # The catalog goes first, so that a document is nearly always named before it has postings.
+        shares: list[tuple[int, msgspec.Struct]] = [(CATALOG_SHARD, catalog)]
+        for shard, segment in enumerate(segments):
+            shares.append((shard, WordShare(segment.pack(), bytes(sole), replaces)))
+        return [(shard, pack(share)) for shard, share in shares if needed[shard]]
+
+    def _add(
+        self, parcel: Parcel, block: Block, suspect: bool, tally: Tally, catalog: CatalogShare
+    ) -> int:
+        """Add one piece, or only a report on why it cannot count. Return its number of slots."""
+        # A piece that kills this process leaves a strike behind, so it cannot do so for ever.
+        strikes = signals.add_strike(self._server, self._keys, parcel.piece) if suspect else 0
+        try:
+            if strikes > _MOST_STRIKES:
+                raise BadFileError(f"crashed or hung the split bolt {_MOST_STRIKES} times")
+            parsed, text, stream = self._read(parcel, block.settings)
+        except Exception as error:
+            reason = str(error)
+            if not isinstance(error, BadFileError):
+                # Only the kind of error is passed on: its message may quote the user's text.
+                reason = f"could not be split ({type(error).__name__})"
+                log.error("piece %s %s", parcel.piece, reason)
+            catalog.reports[parcel.piece] = PieceReport(error=reason)
+            return 0
+        finally:
+            if suspect:
+                signals.clear_strikes(self._server, self._keys, parcel.piece)
+        piece = catalog_piece(parcel.piece, parsed, parcel.layout, parcel.name, block.arrived, text)
+        tally.add(piece.id, piece.entry.documents(piece.id), stream)
+        catalog.pieces.append(piece)
+        catalog.reports[piece.id] = report_on(parsed, words=0)
+        return len(parsed.documents)
+
+    def _read(self, parcel: Parcel, settings: Settings) -> tuple[Parsed, bytes, bytes]:
+        """Return a piece's documents, their text as it is stored, and their stream."""
+        assert parcel.text is not None
+        parsed = parse(self._decompress(parcel.text), parcel.first_line, parcel.layout, settings)
+        self._heartbeat()
+        text = parsed.text()
+        stored = parcel.text if parcel.layout.format == "text" else zstandard.compress(text, 1)
+        return parsed, stored, _streamer(settings).stream(text)
+
+
+def catalog_piece(
+    id: str, parsed: Parsed, layout: Layout, file_name: str, arrived: float, packed_text: bytes
+) -> CatalogPiece:
+    """Describe a piece for the catalog. Its documents' lengths are left at zero."""
+    documents, many = parsed.documents, layout.many_documents
+    dates = tuple(document.date for document in documents) if many else None
+    names = [document.name_in(file_name) for document in documents] if many else []
+    entry = Entry(arrived, (0,) * len(documents), dates)
+    return CatalogPiece(id, entry, packed_text, names, parsed.records)
+
+
+def _fill_in_lengths(catalog: CatalogShare, lengths: list[int]) -> None:
+    remaining = iter(lengths)
+    for piece in catalog.pieces:
+        piece.entry.lengths = tuple(islice(remaining, len(piece.entry.lengths)))
+        catalog.reports[piece.id].words = sum(piece.entry.lengths)

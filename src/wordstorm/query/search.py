@@ -1,0 +1,138 @@
+"""Which documents answer a query best? BM25, as Lucene computes it but with exact lengths."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from wordstorm.query.passages import Passage, Passages, needle, one_line
+from wordstorm.query.phrases import frequencies, phrase_frequencies, upper_bounds
+from wordstorm.query.rows import Hit
+from wordstorm.query.scope import Scope, first
+from wordstorm.query.syntax import Group, Not, Query, Words, parse
+
+K1, B = 1.2, 0.75
+
+_SNIPPET_WORDS = 16
+_SNIPPET_MARGIN = 60
+_PLACES_WEIGHED = 50
+
+Scores = dict[str, float]
+
+
+def idf(documents_with_word: int, documents: int) -> float:
+    return math.log(1 + (documents - documents_with_word + 0.5) / (documents_with_word + 0.5))
+
+
+def saturation(count: int, length: int, mean_length: float) -> float:
+    return count / (count + K1 * (1 - B + B * length / mean_length))
+
+
+def search(scope: Scope, text: str, n: int) -> list[Hit]:
+    query = parse(text, scope.rule, scope.hidden)
+    if query is None:
+        return []
+    passages = Passages(scope)
+    scores = _Scorer(scope, passages).scores(query, None)
+    least = min(first(sorted(scores.values(), reverse=True), n), default=0.0)
+    names = scope.reader.names(it for it, score in scores.items() if score >= least)
+    best = first(sorted(names, key=lambda it: (-scores[it], names[it])), n)
+    sought = list(_sought(query))
+    return [Hit(names[it], scores[it], *_snippet(passages, it, sought)) for it in best]
+
+
+class _Scorer:
+    """A scope filters, as in Lucene: how rare a word is depends on the whole index."""
+
+    def __init__(self, scope: Scope, passages: Passages) -> None:
+        self._scope, self._passages = scope, passages
+        self._whole = Scope(scope.reader, scope.rule, stop_words=scope.hidden)
+        words, self._documents = scope.reader.size()
+        self._mean_length = max(words, 1) / max(self._documents, 1)
+        self._everywhere = cache(lambda word: frequencies(self._whole, word))
+        self._lengths: dict[str, int] = {}
+
+    def scores(self, query: Query, among: set[str] | None) -> Scores:
+        """Score the documents that match, of those in `among` or else of all in scope."""
+        if isinstance(query, Words):
+            return self._words(query, among)
+        if isinstance(query, Not):
+            scope = self._scope
+            if among is None:
+                among = set(scope.reader.names()) if scope.is_whole else scope.documents
+            return dict.fromkeys(among - self.scores(query.part, among).keys(), 0.0)
+        total: Scores = {}
+        # Words go first, so that phrases are looked for only where they can still matter.
+        for part in sorted(
+            query.parts, key=lambda it: not isinstance(it, Words) or len(it.keys) > 1
+        ):
+            found = {it: total.get(it, 0) + score for it, score in self.scores(part, among).items()}
+            total, among = (found, set(found)) if query.needs_all else (total | found, among)
+        return total
+
+    def _words(self, words: Words, among: set[str] | None) -> Scores:
+        each = words.each()
+        spreads = [len(self._everywhere(word)) for word in each]
+        weight = sum(idf(spread, max(self._documents, spread)) for spread in spreads)
+        whole = self._scope.is_whole
+        counts = upper_bounds(
+            [self._everywhere(it) if whole else frequencies(self._scope, it) for it in each]
+        )
+        documents = set(counts) if among is None else among & counts.keys()
+        if len(each) > 1:
+            counts = phrase_frequencies(self._passages, words, documents)
+            documents = set(counts)
+        lengths, mean = self._lengths, self._mean_length
+        lengths |= self._scope.reader.lengths(documents - lengths.keys())
+        return {it: weight * saturation(counts[it], lengths.get(it, 0), mean) for it in documents}
+
+
+def _sought(query: Query, negated: bool = False) -> Iterator[Words]:
+    if isinstance(query, Group):
+        for part in query.parts:
+            yield from _sought(part, negated)
+    elif isinstance(query, Not):
+        yield from _sought(query.part, not negated)
+    elif not negated:
+        yield query
+
+
+def _snippet(
+    passages: Passages, document: str, sought: list[Words]
+) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """Show the first stretch with the most of what was sought, or else the document's start."""
+    opening = None
+    for passage in passages.of([document], max((len(it.keys) for it in sought), default=0)):
+        opening = opening or passage.after(0, 3 * _SNIPPET_MARGIN).lstrip()
+        places = sorted(
+            (start, start + len(words.keys) - 1, kind)
+            for kind, words in enumerate(sought)
+            for found in [passage.find(needle(words.keys, prefix=words.prefix), len(words.keys))]
+            for start in islice(found, _PLACES_WEIGHED)
+        )
+        windows = [[it for it in places if 0 <= it[0] - at[0] <= _SNIPPET_WORDS] for at in places]
+        if windows:
+            return _highlighted(
+                passage, max(windows, key=lambda it: len({kind for *_, kind in it}))
+            )
+        if not sought:
+            break
+    return opening or "", ()
+
+
+def _highlighted(
+    passage: Passage, places: list[tuple[int, int, int]]
+) -> tuple[str, tuple[tuple[int, int], ...]]:
+    done = passage.span(places[0][0])[0]
+    snippet, marks = passage.before(done, _SNIPPET_MARGIN), []
+    for first_word, last_word, _ in places:
+        start, end = max(passage.span(first_word)[0], done), passage.span(last_word)[1]
+        if end > start:
+            between = one_line(passage.text[done:start])
+            if len(between) > 4 * _SNIPPET_MARGIN:
+                between = f"{between[:_SNIPPET_MARGIN]} … {between[-_SNIPPET_MARGIN:]}"
+            match = one_line(passage.text[start:end])
+            snippet += between + match
+            marks.append((len(snippet) - len(match), len(snippet)))
+            done = end
+    return snippet + passage.after(done, _SNIPPET_MARGIN), tuple(marks)

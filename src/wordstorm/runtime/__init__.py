@@ -1,0 +1,1 @@
+"""How are Storm and Redis got, run and given the topology?"""

@@ -1,0 +1,48 @@
+"""What makes pystorm's side of the multilang protocol safe to run on?"""
+
+import logging
+import os
+import threading
+import time
+from typing import Any
+
+import msgspec
+from pystorm.component import Component
+from pystorm.exceptions import StormWentAwayError
+
+_HEARTBEAT_SECONDS = 1.0
+
+
+class Guarded(Component):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # One print in any library would break the protocol, so that gets a descriptor of its own.
+        self._to_storm = os.fdopen(os.dup(1), "wb")
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        self._heard_at = time.monotonic()
+        super().__init__(*args, **kwargs)
+        self.serializer.send_message = self._send
+
+    def _send(self, message: dict[str, Any]) -> None:
+        """Unlike pystorm's, this raises for a message that cannot be serialised."""
+        data = msgspec.json.encode(message)
+        try:
+            self._to_storm.writelines([data, b"\nend\n"])
+            self._to_storm.flush()
+        except OSError:
+            raise StormWentAwayError from None
+        self._heard_at = time.monotonic()
+
+    def _setup_component(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
+        super()._setup_component(storm_conf, context)
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(lambda record: record.thread == threading.main_thread().ident)
+
+    def heartbeat(self) -> None:
+        """Show life in the middle of a long tuple. Only for bolts: a spout's sync ends its turn."""
+        if time.monotonic() - self._heard_at > _HEARTBEAT_SECONDS:
+            self.send_message({"command": "sync"})
+
+    def report_error(self, message: str) -> None:
+        """Put `message` in Storm's log, and where Nimbus and its UI show the component's errors."""
+        self.send_message({"command": "error", "msg": message})

@@ -1,0 +1,98 @@
+"""How is a local run kept alive? It restarts Storm, and the private Redis, when they die."""
+
+import contextlib
+import time
+from typing import Self
+
+from wordstorm.errors import SetupError, StoreError, WordstormError
+from wordstorm.ingest.assignment import Assignment
+from wordstorm.runtime import private_redis
+from wordstorm.runtime.local_storm import LocalStorm
+from wordstorm.runtime.programs import Say
+from wordstorm.store import lease
+from wordstorm.store.server import PASSWORD_VARIABLE, Server
+
+# More than it takes for a file that crashes the split bolt to be found and set aside.
+_MOST_DEATHS = 6
+_RECOVERED_SECONDS = 10
+_SILENT_SECONDS = 90
+_LONGEST_BACKOFF_SECONDS = 8
+
+
+class LocalRun:
+    """Owns the index for as long as it is entered. Call `tend` at least once a second."""
+
+    def __init__(self, server: Server, assignment: Assignment, private: bool, say: Say) -> None:
+        self._server, self._assignment, self._private, self._say = server, assignment, private, say
+        self._keys = assignment.keys()
+        self._storm = LocalStorm(self._keys.index, say)
+        self._deaths = 0
+        self._start_at: float | None = None
+        self._heard_at = time.monotonic()
+        self._counting_since: float | None = None
+
+    def __enter__(self) -> Self:
+        lease.outwait(self._server, self._keys)
+        lease.reserve(self._server, self._keys, self._assignment.owner)
+        self._say(f"Starting Apache Storm (log: {self._storm.log_path})")
+        try:
+            self._start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def tend(self) -> None:
+        """Restart what has died. Raise if the run cannot go on."""
+        now = time.monotonic()
+        try:
+            self._check_lease(now)
+        except StoreError:
+            self._heard_at = now  # the silence is not Storm's fault
+            if self._private:
+                self._revive_redis()
+        if self._start_at is not None:
+            if now >= self._start_at:
+                self._start()
+        elif not self._storm.is_alive() or now - self._heard_at > _SILENT_SECONDS:
+            self._mourn(now)
+
+    def _check_lease(self, now: float) -> None:
+        server, keys, owner = self._server, self._keys, self._assignment.owner
+        if lease.was_dropped(server, owner):
+            raise WordstormError(f"index '{keys.index}' has been dropped")
+        held = lease.read(server, keys)
+        if held and held.owner == owner and held.process:
+            self._heard_at, self._counting_since = now, self._counting_since or now
+            if now - self._counting_since > _RECOVERED_SECONDS:
+                self._deaths = 0
+        else:
+            lease.reserve(server, keys, owner)
+
+    def _revive_redis(self) -> None:
+        if Server(private_redis.url(self._say)).url_without_password != self._assignment.redis:
+            raise SetupError("the private Redis died and another program took its port; run again")
+
+    def _mourn(self, now: float) -> None:
+        self._stop()
+        self._deaths += 1
+        if self._deaths >= _MOST_DEATHS:
+            raise SetupError(
+                f"Storm keeps dying, {self._deaths} times now; see {self._storm.log_path}"
+            )
+        pause = min(0.25 * 2**self._deaths, _LONGEST_BACKOFF_SECONDS)
+        self._say(f"Storm has died; starting it again in {pause:g} s")
+        self._start_at = now + pause
+
+    def _start(self) -> None:
+        self._start_at, self._counting_since, self._heard_at = None, None, time.monotonic()
+        environment = {PASSWORD_VARIABLE: self._server.password or ""}
+        self._storm.start(self._assignment.options(), environment)
+
+    def _stop(self) -> None:
+        self._storm.stop()
+        with contextlib.suppress(StoreError):
+            lease.release(self._server, self._keys, self._assignment.owner)

@@ -1,0 +1,46 @@
+"""What is checked and set up before any topology starts, here or on a cluster?"""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from wordstorm.errors import UsageError, WordstormError
+from wordstorm.folder.paths import display
+from wordstorm.ingest.assignment import Assignment, open_index
+from wordstorm.store import indexes, lease
+from wordstorm.store.keys import Keys
+from wordstorm.store.server import Server
+
+
+def require_folder(folder: Path) -> Path:
+    """Return the folder's real path."""
+    try:
+        os.scandir(folder).close()
+    except (FileNotFoundError, NotADirectoryError):
+        raise WordstormError(
+            f"cannot watch '{folder}': not a folder; create it or choose another"
+        ) from None
+    except OSError as error:
+        raise WordstormError(f"cannot watch '{folder}': {error.strerror}") from None
+    return folder.resolve()
+
+
+def assign(
+    server: Server, keys: Keys, folder: Path, chosen: dict[str, Any], *, reattach: bool
+) -> Assignment:
+    """Make or check the index of `folder`, and return the work for a new owner."""
+    if display(os.fsencode(folder)) != str(folder):
+        raise UsageError(f"cannot watch '{folder}': give the folder a name that is UTF-8")
+    if "done_dir" in chosen:
+        chosen = chosen | {"done_dir": os.path.realpath(chosen["done_dir"])}
+        if folder.is_relative_to(chosen["done_dir"]):
+            raise UsageError("--done-dir cannot be the watched folder, or a folder above it")
+    if reattach and indexes.folder_of(server, keys) not in {b"", os.fsencode(folder)}:
+        lease.outwait(server, keys)
+        indexes.attach(server, keys, os.fsencode(folder))
+    stored = msgspec.to_builtins(open_index(server, keys, os.fsencode(folder), chosen))
+    url, owner = server.url_without_password, secrets.token_hex(8)
+    return Assignment(str(folder), url, keys.index, stored, owner)

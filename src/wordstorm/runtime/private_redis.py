@@ -1,0 +1,157 @@
+"""How is the user's own Redis run, when no other is named?
+
+It listens on loopback, with a password that only the user can read. It outlives the command that
+started it. It holds a file lock while it lives, which says for sure whether its port is its own.
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import secrets
+import socket
+import subprocess
+import time
+from pathlib import Path
+from typing import IO
+
+from wordstorm.errors import SetupError, StoreError
+from wordstorm.runtime import places
+from wordstorm.runtime.programs import Say, redis_server
+from wordstorm.store.server import Server
+
+_START_SECONDS = 30
+_CONFIG = """\
+bind 127.0.0.1
+port {port}
+requirepass {password}
+daemonize yes
+pidfile redis.pid
+logfile redis.log
+loglevel warning
+save ""
+appendonly yes
+appendfsync everysec
+auto-aof-rewrite-min-size 256mb
+maxmemory-policy noeviction
+hash-max-listpack-entries 512
+"""
+
+
+def url(say: Say) -> str:
+    """Return the private Redis's URL, password included, once it is up and has loaded its data."""
+    directory = places.home("redis")
+    with (directory / "start.lock").open("w") as starting:
+        fcntl.flock(starting, fcntl.LOCK_EX)
+        deadline, started, loading = time.monotonic() + _START_SECONDS, False, False
+        while time.monotonic() < deadline:
+            with (directory / "alive.lock").open("w") as alive:
+                if _try_lock(alive):
+                    if started:
+                        break
+                    _start(directory, alive, say)
+                    started = True
+            with contextlib.suppress(StoreError):
+                if Server(_url(directory)).info()["loading"] == "0":
+                    return _url(directory)
+                if not loading:
+                    say("Redis is loading its data")
+                deadline, loading = time.monotonic() + _START_SECONDS, True
+            time.sleep(0.02)
+    raise SetupError(f"the private Redis does not start; see {directory / 'redis.log'}")
+
+
+def command_line_client() -> str:
+    """Return how to call the client that belongs to the private server."""
+    import shutil
+
+    server = Path(_state(places.home("redis")).get("program", "redis-server"))
+    client = server.with_name(server.name.replace("-server", "-cli"))
+    return client.name if shutil.which(client.name) else str(client)
+
+
+def stop() -> bool:
+    """Stop the private Redis once its data is on disk, and say whether it was running."""
+    directory = places.home("redis")
+    with (
+        (directory / "start.lock").open("w") as starting,
+        (directory / "alive.lock").open("w") as it,
+    ):
+        fcntl.flock(starting, fcntl.LOCK_EX)
+        if _try_lock(it):
+            return False
+        with contextlib.suppress(StoreError):  # it answers by closing the connection
+            Server(_url(directory)).ask("SHUTDOWN")
+        deadline = time.monotonic() + _START_SECONDS
+        while not _try_lock(it):
+            if time.monotonic() > deadline:
+                raise SetupError(f"the private Redis does not stop; see {directory / 'redis.log'}")
+            time.sleep(0.02)
+    return True
+
+
+def running_url() -> str | None:
+    directory = places.home("redis")
+    with (
+        (directory / "start.lock").open("w") as starting,
+        (directory / "alive.lock").open("w") as it,
+    ):
+        fcntl.flock(starting, fcntl.LOCK_EX)
+        return None if _try_lock(it) else _url(directory)
+
+
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _state(directory: Path) -> dict[str, str]:
+    path = directory / "server.json"
+    return dict(json.loads(path.read_text())) if path.exists() else {}
+
+
+def _url(directory: Path) -> str:
+    state = _state(directory)
+    return f"redis://default:{state['password']}@127.0.0.1:{state['port']}/0"
+
+
+def _start(directory: Path, alive: IO[str], say: Say) -> None:
+    state = {"password": secrets.token_hex(24), "port": "0", "program": ""} | _state(directory)
+    # An older server cannot read a newer one's files, so the one that wrote them is kept to.
+    if not os.path.isfile(state["program"]):
+        state["program"] = str(redis_server(say))
+    state["port"] = str(free_port(int(state["port"])))
+    _write_privately(directory / "server.json", json.dumps(state))
+    _write_privately(directory / "redis.conf", _CONFIG.format(**state))
+    with (directory / "redis.log").open("a") as log:
+        subprocess.run(
+            [state["program"], directory / "redis.conf"],
+            cwd=directory,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[alive.fileno()],
+            start_new_session=True,
+            umask=0o077,
+            env=os.environ | {"LC_ALL": "C"},  # Redis will not start in a locale that is missing
+        )
+
+
+def free_port(preferred: int = 0) -> int:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", preferred))
+        except OSError:
+            probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _write_privately(path: Path, text: str) -> None:
+    partial = path.with_suffix(".part")
+    partial.touch(mode=0o600)
+    partial.write_text(text)
+    partial.replace(path)

@@ -1,0 +1,16 @@
+"""How large may input be? docs/formats.md states these limits to users."""
+
+MIB = 1 << 20
+
+PIECE_BYTES = MIB
+WORD_BYTES = 100_000
+UNCUT_BYTES = 64 * MIB  # one page, XML file, record, or run of text with nowhere to cut
+NESTING_LEVELS = 5_000
+
+# Compressed data is refused once it has passed both of these.
+EXPANDED_BYTES = 256 * MIB
+EXPANSION_RATIO = 200
+
+# What a word pattern may spend on a piece: the first, plus the second for each MiB.
+PATTERN_SECONDS = 2.0
+PATTERN_SECONDS_PER_MIB = 3.0

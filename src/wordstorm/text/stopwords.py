@@ -1,0 +1,43 @@
+"""Which words does a stop list hide?"""
+
+from pathlib import Path
+
+from wordstorm.errors import BadFileError, UsageError
+from wordstorm.text.words import WordRule
+
+_LUCENE = (
+    "a an and are as at be but by for if in into is it no not of on or such that the their then "
+    "there these they this to was will with"
+)
+
+
+def stop_words(source: str, rule: WordRule) -> frozenset[str]:
+    """Return the keys on a list: `lucene`, a language code, or a file of words."""
+    words = _LUCENE.split() if source == "lucene" else _of_language(source)
+    return frozenset(map(rule.key, _of_file(Path(source)) if words is None else words))
+
+
+def _of_language(code: str) -> list[str] | None:
+    if len(code) != 2:
+        return None
+    import stopwordsiso
+
+    return list(stopwordsiso.stopwords(code)) if stopwordsiso.has_lang(code) else None
+
+
+def _of_file(path: Path) -> list[str]:
+    from wordstorm.text.encoding import Decoder
+
+    try:
+        text = b"".join(Decoder(None).decode(iter([path.read_bytes()]))).decode()
+    except OSError as error:
+        raise UsageError(
+            f"--stop-words '{path}' is not 'lucene', a language code such as 'en', "
+            f"or a file that can be read ({error.strerror})"
+        ) from None
+    except BadFileError as error:
+        raise UsageError(f"--stop-words '{path}': {error}") from None
+    lines = [line for line in text.split("\n") if not line.startswith("# ")]
+    # A whole line is an entry too, for the word rules whose words can hold spaces or commas.
+    entries = [entry for line in lines for entry in line.replace(",", " ").split()]
+    return lines + entries + [entry.strip('";') for entry in entries]

@@ -1,0 +1,30 @@
+"""The topology: a folder's text, in blocks, to word counts in Redis."""
+
+from typing import Any, ClassVar
+
+from streamparse import Grouping, Topology
+
+from bolts.count import CountBolt
+from bolts.split import SplitBolt
+from spouts.folder import FolderSpout
+
+PARK = "org.apache.storm.policy.WaitStrategyPark"
+
+
+class WordCount(Topology):
+    folder = FolderSpout.spec()
+    split = SplitBolt.spec(inputs={folder: Grouping.SHUFFLE}, par=2)
+    count = CountBolt.spec(inputs={split: Grouping.fields("shard")}, par=3)
+
+    config: ClassVar[dict[str, Any]] = {
+        # A replay is harmless, so a block that may have died with its worker is soon sent again.
+        "topology.message.timeout.secs": 15,
+        # Few tuples, each of them large: spread them over all workers, and leave them room.
+        "topology.disable.loadaware.messaging": True,
+        "topology.component.resources.onheap.memory.mb": 384,
+        # By default idle executors spin, on cores that Python needs. The spout does its own waiting.
+        "topology.spout.wait.strategy": PARK,
+        "topology.spout.wait.park.microsec": 100,
+        "topology.bolt.wait.strategy": PARK,
+        "topology.bolt.wait.park.microsec": 4000,
+    }
