@@ -1,9 +1,10 @@
 """What else was kept of the documents? Their text, and the records pulled out of pages."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 
 from wordstorm.errors import UsageError
+from wordstorm.folder.paths import display
 from wordstorm.query.passages import Passages, in_stored_order
 from wordstorm.query.rows import Record, Text
 from wordstorm.query.scope import Scope, slot_key
@@ -30,8 +31,18 @@ def _record_rows(scope: Scope, wanted: str | None) -> Iterator[tuple[str | int, 
                 yield key, names[document], int(file), number, position, order, value
 
 
+def _records(scope: Scope, file_name: str, documents: Collection[str]) -> list[str]:
+    """Return the documents of a file that holds many."""
+    files = scope.reader.files({file_of(id) for id in documents if "." in id})
+    named = {id for id, record in files.items() if display(record.name) == file_name}
+    return [id for id in documents if file_of(id) in named]
+
+
 def text(scope: Scope, name: str, part: int) -> Text:
-    documents = in_stored_order(id for id, it in scope.reader.names().items() if it == name)
+    names = scope.reader.names()
+    documents = in_stored_order(
+        [id for id, it in names.items() if it == name] or _records(scope, name, names)
+    )
     passages = Passages(scope)
     pieces = list(passages.pieces(documents))
     if not pieces:

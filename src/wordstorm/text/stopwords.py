@@ -11,18 +11,26 @@ _LUCENE = (
 )
 
 
-def stop_words(source: str, rule: WordRule) -> frozenset[str]:
-    """Return the keys on a list: `lucene`, a language code, or a file of words."""
-    words = _LUCENE.split() if source == "lucene" else _of_language(source)
-    return frozenset(map(rule.key, _of_file(Path(source)) if words is None else words))
-
-
-def _of_language(code: str) -> list[str] | None:
-    if len(code) != 2:
-        return None
+def is_built_in(source: str) -> bool:
+    if len(source) != 2:
+        return source == "lucene"
     import stopwordsiso
 
-    return list(stopwordsiso.stopwords(code)) if stopwordsiso.has_lang(code) else None
+    return bool(stopwordsiso.has_lang(source))
+
+
+def stop_words(source: str, rule: WordRule) -> frozenset[str]:
+    """Return the keys on a list: `lucene`, a language code, or a file of words."""
+    words = _built_in(source) if is_built_in(source) else _of_file(Path(source))
+    return frozenset(map(rule.key, words))
+
+
+def _built_in(name: str) -> list[str]:
+    if name == "lucene":
+        return _LUCENE.split()
+    import stopwordsiso
+
+    return list(stopwordsiso.stopwords(name))
 
 
 def _of_file(path: Path) -> list[str]:
