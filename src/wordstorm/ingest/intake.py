@@ -68,13 +68,12 @@ class Intake:
             if self._active:
                 self._active[0].land(block)
 
-    def rest(self) -> None:
+    def rest(self, at_most: float = _IDLE_SECONDS) -> None:
         """Sleep until there may be something to do."""
         if self._active is None or self._watch is None:
-            time.sleep(_IDLE_SECONDS)
+            time.sleep(at_most)
         elif not (reconciler := self._active[0]).is_busy:
-            awaiting = not reconciler.dispatcher.is_idle()
-            self._watch.wait(_AWAITING_SECONDS if awaiting else _IDLE_SECONDS)
+            self._watch.wait(at_most if reconciler.dispatcher.is_idle() else _AWAITING_SECONDS)
 
     def pause(self) -> None:
         """Let go of the index, until the next `step`."""

@@ -64,7 +64,8 @@ class Recounter:
                 return
             # It was read too soon after a write for its signature to be proof against the next.
             record.signature = None
-            yield _blind_seconds(status)
+            while blind := _blind_seconds(status):
+                yield blind
 
     def _attempt(
         self, path: bytes, status: os.stat_result, since: float, name: Callable[[], bytes] | None

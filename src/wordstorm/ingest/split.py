@@ -1,6 +1,5 @@
 """Step two, the split bolts': turn a block of text into one share for each shard."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -26,8 +25,7 @@ from wordstorm.text.stream import Streamer
 from wordstorm.text.words import WordRule
 
 _MOST_STRIKES = 3
-
-log = logging.getLogger(__name__)
+_DEADLY = f"crashed or hung the split bolt {_MOST_STRIKES} times"
 
 
 @cache
@@ -70,35 +68,35 @@ class Splitter:
         """Add one piece, or only a report on why it cannot count. Return its number of slots."""
         # A piece that kills this process leaves a strike behind, so it cannot do so for ever.
         strikes = signals.add_strike(self._server, self._keys, parcel.piece) if suspect else 0
-        try:
-            if strikes > _MOST_STRIKES:
-                raise BadFileError(f"crashed or hung the split bolt {_MOST_STRIKES} times")
-            parsed, text, stream = self._read(parcel, block.settings)
-        except Exception as error:
-            reason = str(error)
-            if not isinstance(error, BadFileError):
-                # Only the kind of error is passed on: its message may quote the user's text.
-                reason = f"could not be split ({type(error).__name__})"
-                log.error("piece %s %s", parcel.piece, reason)
-            catalog.reports[parcel.piece] = PieceReport(error=reason)
+        found = self._read(parcel, block.settings) if strikes <= _MOST_STRIKES else _DEADLY
+        if suspect:
+            signals.clear_strikes(self._server, self._keys, parcel.piece)
+        if isinstance(found, str):
+            catalog.reports[parcel.piece] = PieceReport(error=found)
             return 0
-        finally:
-            if suspect:
-                signals.clear_strikes(self._server, self._keys, parcel.piece)
+        parsed, text, stream = found
         piece = catalog_piece(parcel.piece, parsed, parcel.layout, parcel.name, block.arrived, text)
         tally.add(piece.id, piece.entry.documents(piece.id), stream)
         catalog.pieces.append(piece)
         catalog.reports[piece.id] = report_on(parsed, words=0)
         return len(parsed.documents)
 
-    def _read(self, parcel: Parcel, settings: Settings) -> tuple[Parsed, bytes, bytes]:
-        """Return a piece's documents, their text as it is stored, and their stream."""
+    def _read(self, parcel: Parcel, settings: Settings) -> tuple[Parsed, bytes, bytes] | str:
+        """Return a piece's documents, their text as it is stored and their stream, or why not."""
         assert parcel.text is not None
-        parsed = parse(self._decompress(parcel.text), parcel.first_line, parcel.layout, settings)
-        self._heartbeat()
-        text = parsed.text()
-        stored = parcel.text if parcel.layout.format == "text" else zstandard.compress(text, 1)
-        return parsed, stored, _streamer(settings).stream(text)
+        try:
+            parsed = parse(
+                self._decompress(parcel.text), parcel.first_line, parcel.layout, settings
+            )
+            self._heartbeat()
+            text = parsed.text()
+            stored = parcel.text if parcel.layout.format == "text" else zstandard.compress(text, 1)
+            return parsed, stored, _streamer(settings).stream(text)
+        except BadFileError as error:
+            return str(error)
+        except Exception as error:
+            # Only the kind of error is passed on: its message may quote the user's text.
+            return f"could not be split ({type(error).__name__})"
 
 
 def catalog_piece(

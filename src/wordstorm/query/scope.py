@@ -85,7 +85,7 @@ class Scope:
         if by not in {"arrival", "date"}:
             raise UsageError(f"--by '{by}' is not known; use arrival or date")
         self.reader, self.rule, self._by = reader, rule, by
-        self._globs = [within] if isinstance(within, str) else list(within or ())
+        self._globs = list(filter(None, [within] if isinstance(within, str) else within or ()))
         self.since = _moment(since) if since else None
         self.is_whole = not self._globs and self.since is None
         # A file's pieces arrive at different times, so only some of a document may be in scope.

@@ -17,6 +17,7 @@ from wordstorm.text.stream import BOUNDARY
 _TEXT_FIELDS = ("text", "content", "body")
 _NAME_FIELDS = ("url", "id")
 _DATE_FIELDS = ("date", "timestamp", "published", "created_at")
+_HEADER_LINES = 5  # a title, a blank row or column names above a dump
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -106,8 +107,7 @@ def _add_crawled(parsed: Parsed, line: str, number: int, settings: Settings) -> 
     first, _, page = line.partition("\t")
     url = _unquoted(first)
     if not _URL.match(url):
-        is_header = page and "<" not in line and not (parsed.documents or parsed.bad_lines)
-        if is_header and number < 10:
+        if number <= _HEADER_LINES and "<" not in line and not (parsed.documents or parsed.dropped):
             return
         raise BadFileError("no URL before the first tab")
     if any(part.lower().endswith(".pdf") for part in (url, _path_of(url))):

@@ -6,24 +6,29 @@ from collections.abc import Iterator
 from xml.parsers import expat
 
 from resiliparse.parse.html import HTMLTree
+from resiliparse.parse.html.node import DocumentNode
 from resiliparse.parse.html.node import ElementNode as Element
 
 from wordstorm.errors import BadFileError, UsageError
 from wordstorm.settings import Settings
 from wordstorm.text import limits
 
-_UNSEEN = "audio,body title,canvas,iframe,noembed,noframes,noscript,rp,script,style,svg desc,template,video"
+_UNSEEN = "audio,canvas,desc,iframe,noembed,noframes,noscript,rp,script,style,template,title,video"
 # resiliparse's own text extraction drops captions, labels and buttons, and runs a summary into
-# what follows it. So it parses and selects, and this list says which elements keep words apart.
+# what follows it. So it parses the page and writes it out again in one regular form, from which
+# one pattern takes the tags. These are the elements that keep words apart.
 _APART = (
-    "address,article,aside,blockquote,br,button,caption,center,dd,details,dialog,dir,div,dl,dt,"
-    "fieldset,figcaption,figure,footer,form,h1,h2,h3,h4,h5,h6,header,hgroup,hr,img,input,legend,"
-    "li,main,menu,nav,ol,option,p,pre,rt,search,section,select,summary,svg,table,td,text,textarea,"
-    "th,tr,ul"
+    "p|div|li|t[dhr]|br|h[1-6r]|[uod]l|d[dt]|pre|address|article|aside|blockquote|button|caption|"
+    "center|details|dialog|dir|fieldset|figcaption|figure|footer|form|header|hgroup|img|input|"
+    "legend|main|menu|nav|option|rt|search|section|select|summary|svg|table|text|textarea"
 )
+_MARKUP = re.compile(
+    rf'<(?:!--.*?--|/?(?:({_APART})(?=[ >]))?(?:[^>=]++|="[^"]*+"|=)*+)>', re.DOTALL
+)
+_ESCAPES = {"&lt;": "<", "&gt;": ">", "&nbsp;": "\xa0", "&amp;": "&"}
+_TOO_DEEP = f"nested more than {limits.NESTING_LEVELS:,} levels deep"
 _BREAK = "\u2029"
-_SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
-_BREAKS = re.compile(rf" ?{_BREAK}[ {_BREAK}]*")
+_SPACES = re.compile(r"[\t\n\r\f]")
 _ATTRIBUTE = re.compile(r"(.*?)(?:@([\w:-]+))?", re.DOTALL)
 
 
@@ -45,23 +50,38 @@ class Page:
         self._tree = HTMLTree.parse(markup)
         assert self._tree.document is not None
         self._document = self._tree.document
-        for element in self.select(_UNSEEN):
-            element.remove()
-        for element in self.select(_APART):
-            element.before(self._document.create_text_node(_BREAK))
-            element.after(self._document.create_text_node(_BREAK))
+        self._checked_depth = False
+        if (body := self._tree.body) is not None:
+            for element in _select(body, _UNSEEN):
+                element.remove()
+            for element in _select(body, "xmp,plaintext"):  # whose text is written out unescaped
+                element.replace_with(self._document.create_text_node(f" {element.text} "))
+
+    def _require_shallow(self) -> None:
+        """Selectors crawl on deep pages. Depth grows by one an element, so a sample finds them."""
+        elements = _select(self._document, "*")
+        for place in range(limits.NESTING_LEVELS, len(elements), limits.NESTING_LEVELS // 5):
+            above, depth = elements[place].parent_element, 1
+            while above is not None:
+                above, depth = above.parent_element, depth + 1
+            if depth > limits.NESTING_LEVELS:
+                raise BadFileError(_TOO_DEEP)
 
     def select(self, selector: str) -> list[Element]:
-        return list(self._document.query_selector_all(selector))
+        if not self._checked_depth:
+            self._checked_depth = True
+            self._require_shallow()
+        return _select(self._document, selector)
 
     def text(self, selector: str | None = None) -> str:
         """Return the body's text, or that of the matching parts, with a line for each block."""
-        parts = self.select(selector or "body")
+        if selector is None:
+            return "" if self._tree.body is None else _text(self._tree.body)
         # A part inside another part is in that one's text already.
         return "\n".join(
             _text(part)
-            for part in parts
-            if not (selector and part.parent_element and part.parent_element.closest(selector))
+            for part in self.select(selector)
+            if part.parent_element is None or part.parent_element.closest(selector) is None
         )
 
     def records(self, record: str, key: str, value: str) -> Iterator[tuple[str, str]]:
@@ -72,8 +92,21 @@ class Page:
                     yield name, text
 
 
+def _select(under: Element | DocumentNode, selector: str) -> list[Element]:
+    # Iterating over resiliparse's own list copies all of it at each step.
+    return under.query_selector_all(selector).values()
+
+
 def _text(element: Element) -> str:
-    return _BREAKS.sub("\n", _SPACES.sub(" ", element.text or "")).strip()
+    parts = _MARKUP.split(element.inner_html)
+    parts[1::2] = [_BREAK if apart else "" for apart in parts[1::2]]
+    text = "".join(parts)
+    for escape, character in _ESCAPES.items():
+        text = text.replace(escape, character)
+    lines = (
+        " ".join(filter(None, line.split(" "))) for line in _SPACES.sub(" ", text).split(_BREAK)
+    )
+    return "\n".join(filter(None, lines))
 
 
 def _selector_and_attribute(field: str) -> tuple[str, str | None]:
@@ -84,7 +117,7 @@ def _selector_and_attribute(field: str) -> tuple[str, str | None]:
 
 def _fields(block: Element, field: str) -> Iterator[str]:
     selector, attribute = _selector_and_attribute(field)
-    for element in block.query_selector_all(selector) if selector else [block]:
+    for element in _select(block, selector) if selector else [block]:
         found = element.get_attribute(attribute) if attribute else _text(element)
         if found is not None:
             yield " ".join(found.split())
@@ -99,7 +132,7 @@ def xml_text(markup: str) -> str:
         nonlocal depth
         depth += step
         if depth > limits.NESTING_LEVELS:
-            raise BadFileError(f"nested more than {limits.NESTING_LEVELS:,} levels deep")
+            raise BadFileError(_TOO_DEEP)
         parts.append("\n")
 
     parser = expat.ParserCreate()

@@ -1,0 +1,107 @@
+"""Deploying to a real cluster. Run these with scripts/isolated."""
+
+import json
+import os
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import oracle
+from support.chaos import INDEX, PASSWORD, ClusterVictim, run_chaos
+from support.cluster import NIMBUS
+from support.commands import EXAMPLES
+from wordstorm.runtime.private_redis import free_port
+from wordstorm.runtime.project import write_jar
+
+HELLO = EXAMPLES / "hello"
+
+
+@pytest.fixture(scope="module")
+def victim(tmp_path_factory):
+    """A cluster whose two slots are taken by a running topology. The tests go in order."""
+    with ClusterVictim(tmp_path_factory.mktemp("cluster")) as victim:
+        yield victim
+
+
+def test_counts_stay_exact_through_faults_on_two_supervisors(victim):
+    workers = victim.processes("daemon.worker.Worker")
+    assert len({worker.cwd().split("/workers/")[0] for worker in workers}) == 2
+    faults = ["kill a count bolt", "kill Redis", "freeze a count bolt", "submit again"]
+    report = run_chaos(victim, faults, seed=1)
+    assert (len(report.recoveries), report.wrong) == (4, None)
+    assert victim.wordstorm.json("status")["replays"] > 0
+
+
+def test_the_password_reaches_no_log_and_no_file_of_storms(victim):
+    assert "wordstorm.redis" in victim.cluster.logs()
+    stored = [it for it in victim.cluster.home.glob("local-*/**/*") if it.is_file()]
+    assert PASSWORD not in victim.cluster.logs()
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in stored)
+
+
+def refusal(victim, *arguments):
+    call = ["submit", *arguments, "--nimbus", NIMBUS, "--splitters", 1, "--counters", 1]
+    return victim.wordstorm(*call, status=1).stderr.splitlines()[-1]
+
+
+def test_submit_says_when_there_is_no_free_slot_and_kill_frees_them(victim):
+    assert "no free slot" in refusal(victim, HELLO, "-i", "hello", "--timeout", 10)
+    victim.wordstorm("kill", "--nimbus", NIMBUS)
+    assert victim.cluster.client.ours() == []
+    assert "is not running" in victim.wordstorm.refusal("kill", "--nimbus", NIMBUS)
+    assert "Nimbus at" in victim.wordstorm.refusal("kill", "--nimbus", f"127.0.0.1:{free_port()}")
+
+
+def test_submit_says_when_workers_cannot_see_the_folder(victim):
+    assert "cannot see the folder" in refusal(victim, victim.home / "nowhere", "-i", "nowhere")
+
+
+def test_submit_says_when_redis_refuses_the_workers(victim):
+    victim.client.execute_command("ACL", "SETUSER", "mine", "on", ">only-here", "~*", "+@all")
+    url = f"redis://mine:only-here@127.0.0.1:{victim.redis.port}"
+    assert "on the workers, Redis at" in refusal(victim, HELLO, "-i", "hello", "--redis", url)
+
+
+def test_submit_says_which_package_the_workers_lack(victim, tmp_path):
+    for path in Path(site.getsitepackages()[0]).iterdir():
+        if not path.name.startswith("numpy"):
+            (tmp_path / path.name).symlink_to(path)
+    victim.cluster.give_workers([tmp_path])
+    try:
+        assert "lack the Python package 'numpy'" in refusal(victim, HELLO, "-i", "hello")
+    finally:
+        victim.cluster.give_workers(site.getsitepackages())
+
+
+def test_the_stock_route_from_a_project_that_init_wrote(victim, tmp_path):
+    project = tmp_path / "project"
+    victim.wordstorm("init", project)
+    config = json.loads((project / "config.json").read_text())
+    redis = f"redis://127.0.0.1:{victim.redis.port}/0"
+    config["envs"]["prod"]["options"] |= {"wordstorm.folder": str(HELLO), "wordstorm.redis": redis}
+    (project / "config.json").write_text(json.dumps(config))
+
+    def sparse(*arguments):
+        command = [Path(sys.executable).with_name("sparse"), *arguments]
+        return subprocess.check_output(
+            command, cwd=project, env=os.environ | {"LEIN_ROOT": "1"}, text=True
+        )
+
+    write_jar(tmp_path / "topology.jar", with_package=True)
+    sparse("submit", "-j", tmp_path / "topology.jar")
+    victim.wordstorm("wait", "-i", "hello", "--timeout", 180)
+    assert oracle.stored_postings(victim.client, "hello") == oracle.postings_of(
+        oracle.texts_in(HELLO)
+    )
+    assert "wordcount" in sparse("list")
+    sparse("kill", "--wait", "0")
+
+
+def test_the_fault_run_fails_without_the_replay_guard(victim):
+    victim.take_out_the_guard()
+    victim.submit()
+    assert run_chaos(victim, ["freeze a count bolt"], seed=2).wrong
+    assert victim.wordstorm.json("verify", "--repair", "-i", INDEX)["ok"]

@@ -1,0 +1,243 @@
+"""The fault run: break things while files change, then compare Redis with a plain recount.
+
+The seed fixes the faults and the sequence of changes to files. When each lands is up to the machine.
+"""
+
+import contextlib
+import itertools
+import random
+import signal
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+
+import psutil
+import redis
+
+from support import oracle
+from support.cable import Cable
+from support.cluster import NIMBUS, StormCluster, kill
+from support.commands import Commands, descendants
+from support.redis_server import RedisServer, cut_append_only_file
+from support.waiting import until
+
+INDEX, PASSWORD = "chaos", "chaos-secret"
+FREEZE_SECONDS = 20  # past the tuple time-out, and short of the 30 s at which Storm kills
+CUT_SECONDS = 8  # past the lease
+RECOVERY_SECONDS = 240
+VOCABULARY = [f"{stem}{n}" for stem in ("w", "é", "ж") for n in range(150)]
+
+
+class Churn(threading.Thread):
+    """Adds, edits, appends to, moves and deletes files until it is stopped."""
+
+    def __init__(self, folder, seed):
+        super().__init__(daemon=True)
+        self._folder, self._chance, self.done = folder, random.Random(seed), threading.Event()
+        self.changes = 0
+        (folder / "sub").mkdir(exist_ok=True)
+
+    def run(self):
+        chance = self._chance
+        while not self.done.wait(0.1):
+            one, other = (
+                self._folder / chance.choice(["", "sub"]) / f"{chance.randrange(25)}.txt"
+                for _ in "ab"
+            )
+            lines = (
+                60_000 if chance.random() < 0.01 else chance.randrange(60)
+            )  # some have two pieces
+            text = "".join(" ".join(chance.choices(VOCABULARY, k=4)) + "\n" for _ in range(lines))
+            action = chance.choice(["w", "w", "a", "move", "delete"])
+            with contextlib.suppress(FileNotFoundError):
+                if action == "move":
+                    one.rename(other)
+                elif action == "delete":
+                    one.unlink()
+                else:
+                    with one.open(action, encoding="utf-8") as file:
+                        file.write(text)
+            self.changes += 1
+
+
+class Victim:
+    """Each fault returns once its cause is over. Recovery is timed from then."""
+
+    def __init__(self, home):
+        self.home, self.folder, self._stack = home, home / "texts", contextlib.ExitStack()
+        self.folder.mkdir(parents=True)
+        self.chance = random.Random()
+        self.faults = {
+            "kill the spout": lambda: kill(self.one("FolderSpout")),
+            "kill a split bolt": lambda: kill(self.one("SplitBolt")),
+            "kill a count bolt": lambda: kill(self.one("CountBolt")),
+            "freeze a count bolt": lambda: self.freeze("CountBolt"),
+            "freeze a split bolt": lambda: self.freeze("SplitBolt"),
+            "kill Redis": self.kill_redis,
+        }
+
+    def __enter__(self):
+        with contextlib.ExitStack() as self._stack:
+            self.begin()
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def one(self, named):
+        return self.chance.choice(until(lambda: self.processes(named), RECOVERY_SECONDS, named))
+
+    def freeze(self, named):
+        process = self.one(named)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.suspend()
+            time.sleep(FREEZE_SECONDS)
+            process.resume()
+
+
+class LocalVictim(Victim):
+    def begin(self):
+        self.wordstorm = Commands(self.home / "home", WORDSTORM_INDEX=INDEX)
+        self.faults |= {
+            "kill the JVM": lambda: kill(self.one("Launcher")),
+            "kill the run": self.kill_run,
+        }
+        self._stack.callback(self.wordstorm, "stop")
+        self.client = redis.Redis.from_url(self.wordstorm("url").stdout.strip())
+        self.start_run()
+
+    def start_run(self):
+        self.run = self._stack.enter_context(self.wordstorm.running("run", self.folder, "--mirror"))
+
+    def processes(self, named):
+        return descendants(self.run, named)
+
+    def kill_run(self):
+        kill(self.run)
+        self.start_run()
+
+    def kill_redis(self):
+        directory = self.wordstorm.home / "redis"
+        self.run.send_signal(signal.SIGSTOP)  # or it would start Redis again before the cut
+        kill(psutil.Process(int((directory / "redis.pid").read_text())))
+        cut_append_only_file(directory, self.chance.randrange(100_000))
+        self.run.send_signal(signal.SIGCONT)
+
+
+class ClusterVictim(Victim):
+    def __init__(self, home, *, guarded=True):
+        super().__init__(home)
+        self._guarded = guarded
+
+    def begin(self):
+        enter = self._stack.enter_context
+        self.redis = enter(
+            RedisServer(self.home / "redis", "--appendonly", "yes", password=PASSWORD)
+        )
+        self.client, self.cable = self.redis.client, Cable(self.redis.port)
+        self.cluster = enter(StormCluster(self.home / "storm", WORDSTORM_REDIS_PASSWORD=PASSWORD))
+        self.processes = self.cluster.processes
+        url = f"redis://:{PASSWORD}@127.0.0.1:{self.cable.port}/0"
+        self.wordstorm = Commands(self.home / "home", WORDSTORM_REDIS=url, WORDSTORM_INDEX=INDEX)
+        if not self._guarded:
+            self.take_out_the_guard()
+        self.faults |= {
+            "kill a worker": lambda: kill(self.one("daemon.worker.Worker")),
+            "kill a Supervisor": lambda: self.bounce(f"supervisor-{self.chance.choice('12')}"),
+            "kill Nimbus": lambda: self.bounce("nimbus"),
+            "cut the link to Redis": self.cut_link,
+            "submit again": self.submit_again,
+        }
+        self.submit()
+
+    def take_out_the_guard(self):
+        """Submit from a copy of the project whose count bolts do not look at their tickets."""
+        project = self.home / "unguarded"
+        self.wordstorm("init", project)
+        counting = project / "src/wordstorm/store/counting.py"
+        assert counting.read_text().count("if not valid:") == 1
+        counting.write_text(counting.read_text().replace("if not valid:", "if False:"))
+        self.wordstorm.environment["PYTHONPATH"] = str(project / "src")
+
+    def submit(self):
+        self.wordstorm(
+            "submit", self.folder, "--mirror", "--nimbus", NIMBUS, "--workers", 2, "--splitters", 2
+        )
+
+    def submit_again(self):
+        self.cluster.await_supervisors()
+        began = time.monotonic()
+        self.submit()
+        return began
+
+    def bounce(self, daemon):
+        kill(self.cluster.daemons[daemon])
+        self.cluster.start(daemon)
+
+    def kill_redis(self):
+        self.redis.kill()
+        cut_append_only_file(self.redis.directory, self.chance.randrange(100_000))
+        self.redis.start()
+
+    def cut_link(self):
+        self.cable.is_cut = True
+        time.sleep(CUT_SECONDS)
+        self.cable.is_cut = False
+
+
+@dataclass
+class Report:
+    recoveries: list = field(default_factory=list)  # (fault, seconds)
+    changes: int = 0
+    postings: int = 0
+    wrong: str | None = None
+
+
+def await_probe(victim, number):
+    """Drop a file whose words reach every shard, and wait until all of them show."""
+    words = [f"probe{number}x{n}" for n in range(60)]
+    (victim.folder / ".probe").write_text(" ".join(words))
+    (victim.folder / ".probe").rename(victim.folder / f"probe{number}.txt")
+
+    def shows():
+        with contextlib.suppress(redis.RedisError):
+            return all(victim.client.zmscore(f"wordstorm:{{{INDEX}}}:counts", words))
+
+    until(shows, RECOVERY_SECONDS, "a new file is counted")
+
+
+def run_chaos(victim, faults, seed):
+    report, churn = Report(), Churn(victim.folder, seed)
+    victim.chance.seed(seed)
+    await_probe(victim, 0)
+    churn.start()
+    try:
+        for number, fault in enumerate(faults, 1):
+            time.sleep(victim.chance.uniform(0.5, 1.5))
+            began = victim.faults[fault]() or time.monotonic()
+            await_probe(victim, number)
+            report.recoveries.append((fault, time.monotonic() - began))
+            print(f"{number:4}  {fault}: {report.recoveries[-1][1]:.1f} s", file=sys.stderr)
+    finally:
+        churn.done.set()
+        churn.join()
+    victim.wordstorm("wait", "--timeout", RECOVERY_SECONDS)
+    expected = oracle.postings_of(oracle.texts_in(victim.folder))
+    report.changes, report.postings = churn.changes, len(expected)
+    try:
+        stored = oracle.stored_postings(victim.client, INDEX)
+        assert stored == expected, f"{len(stored.items() ^ expected.items())} postings differ"
+        verdict = victim.wordstorm.json("verify", status=None)
+        assert verdict["ok"], f"verify finds: {verdict['differences'][:3]}"
+    except AssertionError as error:
+        report.wrong = str(error)
+    return report
+
+
+def shuffled(kinds, count, seed):
+    """Return `count` faults, in which every kind comes once before any comes again."""
+    chance = random.Random(seed)
+    rounds = (chance.sample(sorted(kinds), len(kinds)) for _ in itertools.count())
+    return list(itertools.islice(itertools.chain.from_iterable(rounds), count))

@@ -1,0 +1,52 @@
+"""A plain recount, and a plain read of the public keys. Neither uses any of wordstorm's code."""
+
+import os
+import unicodedata
+from collections import Counter
+
+from icu4py.breakers import WordBreaker
+
+
+def key(word):
+    seen = "".join(char for char in word if unicodedata.category(char) != "Cf")
+    folded = unicodedata.normalize("NFKC", seen).replace("’", "'").replace("İ", "i").casefold()
+    return unicodedata.normalize("NFKC", folded).strip()
+
+
+def words(text):
+    return [key(it) for it in WordBreaker(text, "") if any(char.isalnum() for char in it)]
+
+
+def postings_of(texts):
+    return Counter((word, name) for name, text in texts.items() for word in words(text))
+
+
+def texts_in(folder):
+    found = {}
+    for path in folder.rglob("*"):
+        if path.is_file() and not path.name.startswith("."):
+            found[os.path.relpath(path, folder)] = path.read_text(encoding="utf-8")
+    return found
+
+
+def stored_postings(client, index):
+    """Read every posting, and check on the way that each total is their sum and none is zero."""
+    prefix = f"wordstorm:{{{index}}}:"
+    names = client.hgetall(prefix + "names")
+    keys = list(set(client.scan_iter(prefix + "word:*", count=10_000)))
+    reads = client.pipeline(transaction=False)
+    for name in keys:
+        reads.hgetall(name)
+    postings, sums = Counter(), Counter()
+    for name, found in zip(keys, reads.execute(), strict=True):
+        word = name.decode().removeprefix(prefix + "word:")
+        for document, count in found.items():
+            assert int(count) > 0, f"'{word}' has a posting of {count}"
+            postings[word, names.get(document, b"(unnamed)").decode()] += int(count)
+            sums[word] += int(count)
+    totals = {it.decode(): n for it, n in client.zrange(prefix + "counts", 0, -1, withscores=True)}
+    wrong = {it: (totals.get(it), sums.get(it)) for it, _ in totals.items() ^ sums.items()}
+    assert not wrong, (
+        f"{len(wrong)} totals are not the sum of their postings: {[*wrong.items()][:5]}"
+    )
+    return postings

@@ -1,0 +1,48 @@
+"""A real Redis of the tests' own, on a free loopback port."""
+
+import subprocess
+
+import redis
+
+from support.waiting import until
+from wordstorm.runtime.private_redis import free_port
+from wordstorm.runtime.programs import redis_server
+
+
+class RedisServer:
+    def __init__(self, directory, *options, password=None):
+        self.directory, self.port, self.program = directory, free_port(), redis_server(print)
+        self._options = [*options, *(["--requirepass", password] if password else [])]
+        self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+        directory.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self):
+        where = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.directory]
+        command = [self.program, *where, "--save", "", "--logfile", "redis.log", *self._options]
+        self.process = subprocess.Popen(command)
+        until(self._answers, what="Redis is up")
+        return self
+
+    start = __enter__
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    kill = __exit__
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except redis.ConnectionError:
+            return False
+
+
+def cut_append_only_file(directory, most_bytes):
+    """Lose the last writes of a Redis that is down, as a power cut would."""
+    newest = max(
+        directory.glob("appendonlydir/*.incr.aof"), key=lambda it: int(it.name.split(".")[2])
+    )
+    with newest.open("r+b") as file:
+        file.truncate(max(0, newest.stat().st_size - most_bytes))

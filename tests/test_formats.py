@@ -1,0 +1,290 @@
+"""Each format, saved in the ways that people save it, read as `explain` reads it."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordstorm.errors import BadFileError
+from wordstorm.query.explain import explain
+from wordstorm.settings import Settings
+from wordstorm.text import limits, tables
+from wordstorm.text.formats import Layout
+from wordstorm.text.pieces import cut
+
+FRENCH = "Le garçon a mangé une crème brûlée à côté de l’hôtel"
+CHINESE = "今天的天气很好，我们一起去公园散步。"
+SAMPLES = {
+    "a.txt": "{0}\nsecond line\n",
+    "a.html": "<!doctype html>\n<p>{0}</p>\n<p>second line</p>\n",
+    "a.xml": "<r>\n<s>{0}</s><s>second line</s>\n</r>\n",
+    "a.csv": '"{0}",1\nsecond line,2\n',
+    "a.tsv": "{0}\t1\nsecond line\t2\n",
+    "a.jsonl": '{{"id": 1, "text": "{0}"}}\n{{"id": 2, "text": "second line"}}\n',
+    "dump.txt": "http://a.example/\t<p>{0}</p>\nhttp://b.example/\t<p>second line</p>\n",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, **settings):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return explain(tmp_path / name, Settings(**settings))
+
+    return read
+
+
+@pytest.fixture
+def words(read):
+    def words(*file, **settings):
+        return " ".join(word for it in read(*file, **settings).documents for word in it.words)
+
+    return words
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(("line", "legacy"), [(FRENCH, "cp1252"), (CHINESE, "gbk")])
+def test_how_a_file_was_saved_changes_nothing(words, name, line, legacy):
+    text = SAMPLES[name].format(line)
+    clean = words(name, text)
+    assert ("brûlée à côté" if legacy == "cp1252" else "天气") in clean
+    assert "second line" in clean
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", legacy):
+        for end in ("\n", "\r\n", "\r"):
+            saved = f"\n{text}\n\n".replace("\n", end).encode(encoding)
+            assert words(name.upper(), saved) == clean, (encoding, end)
+    data = text.encode()
+    for suffix, pack in {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstandard}.items():
+        assert words(f"{name}.{suffix}", pack.compress(data[:9]) + pack.compress(data[9:])) == clean
+    assert words(f"{name}.gz", data) == clean  # as a browser leaves a download
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["café naïve résumé", "it’s a plain text", "price £5", "São Paulo", "20 °C and 5 € today"],
+)
+def test_short_western_text_is_read_as_windows_1252(words, text):
+    assert words("a.txt", text.encode("cp1252")) == words("b.txt", text)
+
+
+def test_the_first_non_ascii_bytes_decide_however_late_they_come(read):
+    found = read("a.txt", b"plain line\n" * 300_000 + FRENCH.encode("cp1252"))
+    assert (found.encoding, found.documents[0].words[-1]) == ("cp1252", "l'hôtel")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        FRENCH.encode() * 5 + b" \xff end",
+        "thé vert ".encode() + b"caf\xe9",
+        CHINESE.encode() * 9 + b"\xff",
+        FRENCH.encode() * 5000 + b" \xe9 ",
+        FRENCH.encode() + b" \xc3",
+    ],
+    ids=["stray", "mixed", "chinese", "late", "cut"],
+)
+def test_damaged_utf8_fails_and_names_the_option(read, data):
+    with pytest.raises(BadFileError, match="--encoding"):
+        read("a.txt", data)
+
+
+def test_a_named_encoding_yields_only_to_a_byte_order_mark(words):
+    assert words("a.txt", "żółć".encode("iso8859-2"), encoding="iso8859-2") == "żółć"
+    assert words("a.txt", "żółć".encode("utf-16"), encoding="iso8859-2") == "żółć"
+    assert words("a.txt", "中文".encode("utf-16-le"), encoding="utf-16-le") == "中文"
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "word"),
+    [
+        ('<meta charset="ISO-8859-1">', "cp1252", "cœur"),
+        ("<meta http-equiv=Content-Type content='text/html; charset=koi8-r'>", "koi8-r", "да"),
+        ("<meta charset=gb2312>", "gbk", "镕"),
+        ("<meta charset=utf-16>", "utf-8", "été"),
+        ("<meta charset=koi8-r>", "utf-8-sig", "été"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=iso-8859-2>", "iso8859-2", "łąka"),
+    ],
+)
+def test_a_declared_charset_is_taken_as_browsers_take_it(words, head, encoding, word):
+    assert words("a.html", f"{head}<p>{word}".encode(encoding)) == word
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<p>na&iuml;ve&nbsp;art &lt; that&#146;s</p>", "naïve art that's"),
+        (
+            "<h1>Menu</h1><a>Home</a><ol><li>one</li><li>two<br>three</li></ol>",
+            "menu home one two three",
+        ),
+        ("<p><em>S</em>torm war<b>ning</b>", "storm warning"),
+        (
+            "<title>t</title><style>a{}</style><body><script>s()</script><noscript>n</noscript>x",
+            "x",
+        ),
+        ("<body><template>row</template><!-- note -->seen", "seen"),
+        ('<a href="http://example.org/far">near</a> <img alt="dog"> by', "near by"),
+        ("<table><tr><th>a<th>b<tr><td>c<td>d</table>", "a b c d"),
+        ("<figure><figcaption>cap</figcaption></figure><button>go</button>on", "cap go on"),
+        ("<details><summary>more</summary>text</details>", "more text"),
+        (
+            "<p title='a > b=\"c' x\"y data-c='<!--'>1 &amp;lt; 2<xmp><b>raw</xmp><?pi x?>",
+            "1 lt 2 b raw",
+        ),
+        ("<div>" * 20_000 + "deep", "deep"),
+    ],
+    ids=range(11),
+)
+def test_a_page_counts_as_its_body_text(words, markup, expected):
+    assert words("a.html", markup) == expected
+
+
+def test_selected_parts_count_once_even_if_nested(words):
+    assert words("a.html", "<p>no<div>a<div>b</div></div><div>c</div>", select="div") == "a b c"
+
+
+def test_records_take_text_or_attributes_and_pass_over_blocks_with_no_key(read):
+    markup = "<li><a href=/a>ada</a><i>x\n y</i><i>z</i><li><i>lost</i><li><a href=/b>bo</a>"
+    found = read("a.html", markup, record="li", key="a", value="i")
+    assert found.records == [("ada", "x y"), ("ada", "z"), ("bo", "")]
+    assert read("a.html", markup, record="a", key="@href", value="@href").records[1] == ("/b", "/b")
+
+
+def test_xml_counts_as_its_text(words):
+    markup = (
+        '<?xml version="1.0"?><r n="no"><w>a</w><w>b&amp;c&eacute;</w><!--no--><![CDATA[<d>]]></r>'
+    )
+    assert words("a.xml", markup) == words("export", markup) == "a b cé d"
+
+
+def test_xml_entities_never_read_other_files(words, tmp_path):
+    (tmp_path / "secret").write_text("secret")
+    assert (
+        words("a.xml", f'<!DOCTYPE r [<!ENTITY x SYSTEM "{tmp_path}/secret">]><r>a &x;</r>') == "a"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,text\n1,"red, green"\n2,"say ""hi""\nthere"\n',
+        'id;Text \n1;red, green\n;\n2;"say ""hi""\nthere"',
+        'sep=|\nid|text\n1|red, green\n2|say "hi" there\n',
+        'Survey of 2026\n\nid\ttext\t\n1\tred, green\t\n2\t"say" hi there\t\n',
+        "text\nred, green\nsay hi there\n",
+    ],
+)
+def test_a_column_is_found_whatever_the_dialect(words, text):
+    assert words("a.csv", text, text_field="text") == "red green say hi there"
+
+
+def test_cells_do_not_fuse_and_a_stray_quote_swallows_nothing(words):
+    assert words("a.csv", "1999,12,31\n2000,1,1\n") == "1999 12 31 2000 1 1"
+    assert words("a.csv", "1,5;2,5\n3,5;4,5\n") == "1,5 2,5 3,5 4,5"
+    assert words("a.csv", '1,"open,2\n3,4,5\n') == "1 open 2 3 4 5"
+
+
+def test_bad_lines_are_reported_by_number_and_the_rest_count(read):
+    lines = [
+        {"url": "u", "id": 1, "text": "a"},
+        {"id": 0, "text": "b"},
+        {"text": ["c"]},
+        [],
+        {"x": 1},
+    ]
+    found = read("a.jsonl", "\n".join([*map(json.dumps, lines), "{cut", "[" * 200_000]))
+    named = [(it.document, it.words) for it in found.documents]
+    assert named == [("u", ["a"]), ("0", ["b"]), ("a.jsonl:3", ["c"])]
+    assert [part.split(":")[0] for part in found.reason.split("; ") if part.startswith("line")] == [
+        f"line {number}" for number in (4, 5, 6, 7)
+    ]
+    assert "line 3: 3 cells" in read("a.csv", "id,text\n1,a\n2,b,c\n", text_field="text").reason
+
+
+def test_a_json_field_can_be_nested(words):
+    assert words("a.jsonl", '{"post": {"Body": "a\\nb \\ud83d"}}', text_field="post.body") == "a b"
+
+
+@pytest.mark.parametrize("header", ["", "url\tpage\n", "Crawl of May\n\nurl\tpage\n"])
+def test_a_crawl_dump_is_known_by_its_content(read, header):
+    dump = "http://x.example/a.PDF?v=1\t%PDF\nhttps://x.example/\t<p>up:nl:down\tleft<script>s</script>\n"
+    found = read("pages.txt", header + dump)
+    assert [(it.document, it.words) for it in found.documents] == [
+        ("https://x.example/", ["up", "down", "left"])
+    ]
+    assert (found.format, found.reason) == ("crawl", "dropped 1 .pdf URL")
+
+
+def test_text_that_only_looks_a_little_like_something_else_is_text(read):
+    assert read("links.txt", "http://x.example/\tmy site\n").format == "text"
+    assert read("notes.txt", "Write <html> first.\n<meta charset=koi8-r> café").encoding == "utf-8"
+    assert read("build.log", "\x1b[32m✓\x1b[0m done\n").encoding == "utf-8"
+
+
+def zipped():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("word/document.xml", "<w>text</w>")
+    return data.getvalue()
+
+
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+REFUSED = {
+    "a.pdf": (b"%PDF-1.7\nplain so far", "pdftotext"),
+    "a.docx": (zipped(), "pandoc"),
+    "a.rtf": (rb"{\rtf1 text}", "pandoc"),
+    "a.zip": (zipped(), "unpack"),
+    "a.png": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
+    "a.json": (b'[\n  {"text": "a"}\n]', "jq -c"),
+    "half.txt.gz": (gzip.compress(bytes(range(32, 127)) * 99)[:60], "cut short"),
+    "open.xml": (b"<a><b></a>", "line 1"),
+    "deep.xml": (b"<a>" * 5001, "5,000 levels"),
+    "laughs.xml": (f'<!DOCTYPE r [<!ENTITY e0 "ha">{LAUGHS}]><r>&e10;</r>', "amplification"),
+    "other.jsonl": (b'{"review": "good"}', "--text-field"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_cannot_be_counted_gets_a_reason(read, name):
+    content, reason = REFUSED[name]
+    with pytest.raises(BadFileError, match=reason):
+        read(name, content)
+
+
+def test_selectors_are_not_run_on_a_page_that_is_too_deep(read):
+    with pytest.raises(BadFileError, match="5,000 levels"):
+        read("a.html", "<div>" * 20_000, select="main div")
+
+
+def test_a_missing_column_names_the_option(read):
+    with pytest.raises(BadFileError, match=r"no column 'text'.*--text-field"):
+        read("a.csv", "id,review\n1,good\n", text_field="text")
+
+
+@given(st.text('ab ,"\n', max_size=80), st.integers(4, 20), st.integers(1, 30))
+def test_cutting_loses_nothing_splits_no_row_and_ignores_how_it_was_read(text, size, chunk):
+    data, layout = text.encode(), Layout("csv", tables.Table(","))
+    pieces = list(cut([data], layout, "unicode", size))
+    chunks = [data[at : at + chunk] for at in range(0, len(data), chunk)]
+    assert list(cut(chunks, layout, "unicode", size)) == pieces
+    assert b"".join(piece.text for piece in pieces) == data
+    in_pieces = [
+        (piece.first_line + line, cells)
+        for piece in pieces
+        for line, _, cells in tables.rows(piece.text.decode(), ",")
+    ]
+    assert in_pieces == [(line + 1, cells) for line, _, cells in tables.rows(text, ",")]
+
+
+@pytest.mark.parametrize("format", ["text", "html", "jsonl"])
+def test_what_cannot_be_cut_is_refused_at_the_limit(format):
+    endless = iter(lambda: b"x" * limits.MIB, None)
+    with pytest.raises(BadFileError, match="64 MiB"):
+        next(cut(endless, Layout(format), "unicode", limits.PIECE_BYTES))

@@ -1,0 +1,151 @@
+"""--mirror, --done-dir and forget."""
+
+import errno
+import os
+import shutil
+import sys
+
+import pytest
+
+from support import oracle
+from wordstorm.errors import WordstormError
+from wordstorm.ingest.forget import forget_while_stopped
+
+
+@pytest.fixture
+def done(tmp_path):
+    return tmp_path / "done"
+
+
+@pytest.fixture
+def collecting(start, done):
+    return start(done_dir=str(done))
+
+
+def test_mirror_removes_what_is_deleted(start):
+    pipeline = start(mirror=True)
+    pipeline.settle({"a.txt": "one two", "b.txt": "two", "sub/c.txt": "three"})
+    (pipeline.folder / "a.txt").unlink()
+    shutil.rmtree(pipeline.folder / "sub")
+    pipeline.run_for(1)
+    pipeline.check({"b.txt": "two"})
+    assert pipeline.states() == {"b.txt": "counted"}
+
+
+def test_mirror_holds_counts_while_the_disk_is_unmounted(start, tmp_path):
+    pipeline = start(mirror=True)
+    pipeline.settle({"a.txt": "held"})
+    pipeline.folder.rename(tmp_path / "disk")
+    pipeline.folder.mkdir()
+    pipeline.check({"a.txt": "held"})
+    assert "unmounted" in pipeline.index.status().problems[0]
+    (tmp_path / "disk").rename(pipeline.folder)
+    pipeline.check({"a.txt": "held"})
+    assert (pipeline.states(), pipeline.index.status().problems) == ({"a.txt": "counted"}, [])
+
+
+def test_mirror_holds_a_missing_subfolder_until_it_is_back(start, tmp_path):
+    pipeline = start(mirror=True)
+    texts = {"sub/a.txt": "one", "sub/b.txt": "two", "c.txt": "three"}
+    pipeline.settle(texts)
+    (pipeline.folder / "sub").rename(tmp_path / "away")
+    pipeline.check(texts)
+    assert "subfolder is missing" in pipeline.index.status().problems[0]
+    pipeline.write({"sub/a.txt": "uno"})
+    pipeline.check({"sub/a.txt": "uno", "c.txt": "three"})
+
+
+def test_every_drop_is_a_document_and_ends_up_in_the_done_dir(collecting, done):
+    for text in ("first", "second", "second"):
+        collecting.settle({"sub/batch.txt": text})
+    texts = {"sub/batch.txt": "first", "sub/batch.txt~1": "second", "sub/batch.txt~2": "second"}
+    collecting.check(texts)
+    assert oracle.texts_in(done) == texts
+    assert [it.name for it in collecting.folder.rglob("*")] == ["sub"]
+    assert collecting.states() == dict.fromkeys(texts, "counted")
+
+
+@pytest.mark.parametrize("steps", range(1, 32, 3))
+def test_a_claim_survives_a_crash_at_any_point(collecting, done, steps):
+    collecting.write({"a.txt": "once"})
+    for _ in range(steps):
+        collecting.skip(0.25)
+        collecting.deliver(*collecting.step())
+    collecting.restart()
+    collecting.check({"a.txt": "once"})
+    assert (oracle.texts_in(done), os.listdir(collecting.folder)) == ({"a.txt": "once"}, [])
+
+
+def test_a_file_is_not_moved_until_redis_has_had_time_to_save_its_counts(collecting, done):
+    collecting.write({"a.txt": "word"})
+    collecting.deliver(*collecting.next_blocks())
+    collecting.run_for(1)
+    assert (collecting.states(), done.exists()) == ({"a.txt": "counted"}, False)
+
+
+def test_a_done_dir_inside_the_folder_is_not_counted_or_overwritten(start, tmp_path):
+    pipeline = start(done_dir=str(tmp_path / "texts/done"))
+    pipeline.write({"done/a.txt": "earlier", "a.txt": "new"})
+    pipeline.check({"a.txt~1": "new"})
+    assert oracle.texts_in(pipeline.folder) == {"done/a.txt": "earlier", "done/a.txt~1": "new"}
+
+
+def test_a_done_dir_on_another_disk_gets_a_copy(collecting, done, monkeypatch):
+    rename = os.rename
+
+    def within_one_disk(source, target):
+        if (bytes(done) in source) != (bytes(done) in target):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", within_one_disk)
+    collecting.settle({"a.txt": "far"})
+    assert (oracle.texts_in(done), os.listdir(collecting.folder)) == ({"a.txt": "far"}, [])
+
+
+def test_a_file_that_cannot_be_counted_stays_in_the_folder(collecting, done):
+    collecting.write({"a.pdf": "%PDF-1.4"})
+    collecting.check({})
+    assert (os.listdir(collecting.folder), collecting.states()) == (["a.pdf"], {"a.pdf": "skipped"})
+    collecting.write({"a.pdf": "text after all"})
+    collecting.check({"a.pdf": "text after all"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who is writing")
+def test_a_file_is_not_moved_from_under_its_writer(collecting, done):
+    with (collecting.folder / "a.txt").open("w") as file:
+        print("early", file=file, flush=True)
+        collecting.settle()
+        assert not done.exists()
+        print("late", file=file)
+    collecting.check({"a.txt": "early late"})
+    assert oracle.texts_in(done) == {"a.txt": "early\nlate\n"}
+
+
+def test_a_done_dir_that_cannot_be_written_is_a_problem_and_loses_nothing(collecting, done):
+    done.write_text("a file is in the way")
+    collecting.settle({"a.txt": "kept"})
+    assert "cannot be moved" in collecting.index.status().problems[0]
+    done.unlink()
+    collecting.check({"a.txt": "kept"})
+    assert oracle.texts_in(done) == {"a.txt": "kept"}
+
+
+def test_forget_removes_only_what_is_gone(pipeline):
+    pipeline.settle({"old/a.txt": "one", "old/b.txt": "two", "c.txt": "three"})
+    assert "is not gone" in pipeline.settle(forget=["c.txt"]).error
+    assert "no file 'd.txt'" in pipeline.settle(forget=["d.txt"]).error
+    shutil.rmtree(pipeline.folder / "old")
+    assert pipeline.settle(forget=["old"]).names == ["old/a.txt", "old/b.txt"]
+    pipeline.check({"c.txt": "three"})
+
+
+def test_forget_works_with_no_topology(pipeline):
+    pipeline.settle({"a.txt": "one two", "b.txt": "two"})
+    pipeline.intake.pause()
+    (pipeline.folder / "a.txt").unlink()
+    with pytest.raises(WordstormError, match="is not gone"):
+        forget_while_stopped(pipeline.server, pipeline.keys, ["b.txt"])
+    assert forget_while_stopped(pipeline.server, pipeline.keys, ["*.txt"]) == ["a.txt"]
+    assert pipeline.totals() == {"two": 1}
+    pipeline.check({"b.txt": "two"})

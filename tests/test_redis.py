@@ -1,0 +1,170 @@
+"""Redis being unsuitable, down, full or damaged."""
+
+import subprocess
+
+import pytest
+
+from support.commands import EXAMPLES
+from support.redis_server import RedisServer, cut_append_only_file
+from wordstorm.errors import LeaseError, StoreError
+from wordstorm.ingest.verify import verify
+from wordstorm.runtime.private_redis import free_port
+from wordstorm.store import indexes, lease
+from wordstorm.store.server import Server
+
+TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerry"}'}
+COUNTED = {"a.txt": "hello tom hello", "b": "hello jerry"}
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    with RedisServer(tmp_path / "redis", "--appendonly", "yes") as server:
+        yield server
+
+
+@pytest.mark.parametrize("lost_bytes", [0, 300, 1500, 10**9])
+def test_intake_pauses_while_redis_is_down_and_makes_up_for_what_it_lost(
+    start, own_redis, lost_bytes
+):
+    pipeline = start(own_redis)
+    pipeline.settle(TEXTS)
+    own_redis.kill()
+    pipeline.write({"c.txt": "meanwhile"})
+    pipeline.run_for(3)
+    assert "cannot be reached" in pipeline.intake.trouble
+    cut_append_only_file(own_redis.directory, lost_bytes)
+    own_redis.start()
+    pipeline.check(COUNTED | {"c.txt": "meanwhile"})
+
+
+def test_a_full_redis_pauses_counting_says_so_and_can_still_drop(start, own_redis):
+    pipeline, other = start(own_redis), start(own_redis)
+    other.settle({"a.txt": "spare"})
+    pipeline.settle(TEXTS)
+    own_redis.client.config_set("maxmemory", 1)
+    pipeline.write({"c.txt": "more"})
+    pipeline.run_for(3)
+    status = pipeline.index.status()
+    assert (status.running, "is full" in status.problems[0]) == (True, True)
+    assert pipeline.index.top(1)[0].count == 3
+    indexes.drop(other.server, other.keys)
+    assert own_redis.client.keys(other.keys.prefix + "*") == []
+    own_redis.client.config_set("maxmemory", 0)
+    pipeline.check(COUNTED | {"c.txt": "more"})
+
+
+def test_a_server_that_may_evict_is_refused(own_redis):
+    own_redis.client.config_set("maxmemory-policy", "allkeys-lru")
+    with pytest.raises(StoreError, match="noeviction"):
+        indexes.require_suitable(Server(own_redis.url))
+
+
+def test_an_unknown_storage_format_is_refused(pipeline):
+    pipeline.settle()
+    pipeline.client.hset(pipeline.keys.meta, "format", 99)
+    with pytest.raises(StoreError, match="format 99"):
+        pipeline.index.top()
+
+
+def test_another_owner_cannot_take_a_held_lease(pipeline):
+    pipeline.settle()
+    with pytest.raises(LeaseError, match="already being counted"):
+        lease.acquire(pipeline.server, pipeline.keys, "other", "other", succeed=True)
+
+
+def test_dropping_in_mid_count_leaves_no_key_and_spares_all_others(start, own_redis):
+    pipeline, other = start(own_redis), start(own_redis)
+    own_redis.client.set("unrelated", 1)
+    other.settle(TEXTS)
+    pipeline.write(TEXTS)
+    (block, *_) = pipeline.next_blocks()
+    first, *rest = pipeline.split(block)
+    pipeline.apply(first)
+    indexes.drop(pipeline.server, pipeline.keys)
+    for share in rest:
+        pipeline.apply(share)
+    pipeline.run_for(3)
+    assert own_redis.client.keys(pipeline.keys.prefix + "*") == []
+    assert (own_redis.client.get("unrelated"), other.totals()["hello"]) == (b"1", 3)
+
+
+def test_tls_and_acl_users_work(tmp_path, start, monkeypatch):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key]
+    with RedisServer(tmp_path / "redis", *tls, "--tls-auth-clients", "no") as server:
+        rights = "on >p@ss ~wordstorm:* +@read +@write +@transaction +@connection +info -@admin"
+        server.client.execute_command("ACL", "SETUSER", "counter", *rights.split())
+        (tmp_path / "password").write_text("p@ss\n")
+        monkeypatch.setenv("WORDSTORM_REDIS_PASSWORD_FILE", str(tmp_path / "password"))
+        server.url = f"rediss://counter@127.0.0.1:{port}/0?ssl_ca_certs={certificate}"
+        pipeline = start(server)
+        pipeline.write(TEXTS)
+        pipeline.check(COUNTED)
+
+
+def test_bad_addresses_give_one_line_with_no_password_before_storm_starts(wordstorm, tmp_path):
+    with RedisServer(tmp_path / "redis", password="right-secret") as server:
+        at = f"127.0.0.1:{server.port}"
+        for url, status, cause in [
+            (f"redis://:wrong-secret@{at}", 1, "refuses the user name or password"),
+            (f"redis://{at}?password=wrong-secret", 1, "refuses the user name or password"),
+            (f"redis://{at}", 1, "needs a password"),
+            (f"redis://right-secret@{at}", 1, "needs a password"),
+            (f"redis://:right-secret@127.0.0.1:{free_port()}", 1, "cannot be reached"),
+            (f"redis://:a/secret@{at}", 2, "not valid"),
+            (f"http://:secret@{at}", 2, "not valid"),
+        ]:
+            said = wordstorm.refusal("run", EXAMPLES / "hello", "--redis", url, status=status)
+            assert cause in said
+            assert "secret" not in said
+    assert not (wordstorm.home / "logs").exists()
+
+
+DAMAGE = {
+    "a total": (["ZINCRBY", "counts", 5, "hello"], "'hello' in all: Redis has 8, a recount 3"),
+    "a lost total": (["ZREM", "counts", "tom"], "'tom' in all"),
+    "a stray total": (["ZADD", "counts", 1, "ghost"], "'ghost' in all"),
+    "lost postings": (["DEL", "word:tom"], "'tom' in 'a.txt': Redis has 0, a recount 1"),
+    "a stray posting": (["HSET", "word:ghost", "77", "x"], "'ghost' in '77'"),
+    "a key's type": (["SET", "word:jerry", "x"], "another type"),
+    "names": (["DEL", "names"], "should be 'b'"),
+    "lengths": (["DEL", "lengths"], "the length of 'a.txt'"),
+    "the word count": (["HSET", "tally", "words", 1], "the number of words"),
+    "text": (["DEL", "text"], "the stored text of 'a.txt'"),
+    "the catalog": (["DEL", "catalog"], "the catalog's entry"),
+    "segments": (["DEL", "segments:6"], "is damaged"),
+    "pieces": (["DEL", "pieces"], "not on record"),
+    "files": (["DEL", "files"], "not counted yet"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_verify_names_damage_and_repair_mends_it(pipeline, damage):
+    (verb, key, *arguments), named = DAMAGE[damage]
+    pipeline.settle(TEXTS)
+    assert verify(pipeline.server, pipeline.keys, repair=False).ok
+    pipeline.client.execute_command(verb, pipeline.keys.prefix + key, *arguments)
+    for repair in (False, True):
+        verdict = verify(pipeline.server, pipeline.keys, repair=repair)
+        assert not verdict.ok
+        assert named in "\n".join(verdict.differences)
+    pipeline.check(COUNTED)
+    assert verify(pipeline.server, pipeline.keys, repair=False).differences == []
+    pipeline.write({"a.txt": "edited", "b.jsonl": ""})
+    pipeline.check({"a.txt": "edited"})
+
+
+def test_verify_recounts_gone_files_from_their_text_and_sees_files_that_are_behind(pipeline):
+    pipeline.settle({"a.txt": "kept kept", "b.txt": "old"})
+    (pipeline.folder / "a.txt").unlink()
+    pipeline.settle()
+    pipeline.write({"b.txt": "new"})
+    pipeline.client.zadd(pipeline.keys.counts, {"kept": 9})
+    assert verify(pipeline.server, pipeline.keys, repair=True).differences == [
+        "'b.txt' has changed since it was counted",
+        "'kept' in all: Redis has 9, a recount 2",
+    ]
+    pipeline.check({"a.txt": "kept kept", "b.txt": "new"})

@@ -1,0 +1,95 @@
+"""What a word is, and that the fast path finds the same ones."""
+
+import itertools
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import oracle
+from wordstorm.errors import BadFileError
+from wordstorm.settings import Settings
+from wordstorm.text.stream import BOUNDARY, Streamer
+from wordstorm.text.words import WordRule
+
+CLASSIC = r"regex:(?<!\pL)(?=\pL)[^ ]*(?<=\pL)(?!\pL)"
+AWKWARD = "aZ09_ .,;:'\"-@\t\n\r\x0b\0’éİß\u0301\u00ad\u200d\u202f\u3000ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
+
+
+def fast(text, **settings):
+    stream = Streamer(WordRule(Settings(**settings))).stream(text.encode())
+    return stream.decode().split("\n")[:-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Bob’s hat, Bob's coat", "bob's hat bob's coat"),
+        ("well-known - mother-in-law", "well known mother in law"),
+        ("cafe\u0301 café", "café café"),
+        ("Straße STRAẞE STRASSE", "strasse strasse strasse"),
+        ("İstanbul I\u0307stanbul istanbul", "istanbul istanbul istanbul"),
+        ("Sil\u00adbe Silbe", "silbe silbe"),
+        ("Ｓｔｏｒｍ ﬂood", "storm flood"),
+        ("हिन्दी भाषा", "हिन्दी भाषा"),
+        ("vitamin C 狗", "vitamin c 狗"),
+        ("他们学习中文。", "他们 学习 中文"),
+        ("Version 2.8.3 costs 3,400.75.", "version 2.8.3 costs 3,400.75"),
+        ('צה"ל', 'צה"ל'),
+        ("*** … 🌧 __ snake_case _", "snake_case"),
+    ],
+)
+def test_words_are_found_and_spelled_by_the_rule(text, words):
+    assert fast(text) == WordRule(Settings()).words(text) == words.split()
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"keep_case": True}, ["Big", "Ben", "it's", "fine", "2"]),
+        ({"words": "whitespace"}, ["big", "ben,", "it's", "-", "fine", "2"]),
+        ({"words": "tab", "keep_case": True}, ["Big Ben,", "it's -", "fine 2"]),
+        ({"words": CLASSIC}, ["big", "ben,\tit's", "fine"]),
+        ({"words": r"regex:\W*"}, [",", "'", "-"]),
+    ],
+)
+def test_other_rules(settings, words):
+    assert fast("Big Ben,\tit’s -\nﬁne 2", **settings) == words
+
+
+@settings(max_examples=1500)
+@given(st.text(AWKWARD, max_size=30) | st.text(max_size=30))
+def test_the_fast_path_equals_a_plain_recount(text):
+    assert fast(text) == WordRule(Settings()).words(text) == oracle.words(text)
+
+
+@given(
+    st.lists(st.text(AWKWARD, max_size=12), min_size=1, max_size=4),
+    st.sampled_from(["unicode", "whitespace", "tab", CLASSIC]),
+    st.booleans(),
+)
+def test_documents_in_one_text_keep_their_own_words(documents, words, keep_case):
+    rule = WordRule(Settings(words=words, keep_case=keep_case))
+    stream = Streamer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
+    found = [part.decode().split("\n")[:-1] for part in stream.split(BOUNDARY + b"\n")]
+    assert found == [rule.words(document) for document in documents]
+
+
+def test_the_ascii_tables_equal_icu_for_every_short_string():
+    kinds = itertools.product("a1_.,:;'\" ", repeat=5)
+    any_middle = (f"{a}{chr(code)}{b}" for code in range(128) for a in "a1_" for b in "a1_")
+    text = "\n".join([*map("".join, kinds), *any_middle])
+    assert fast(text) == oracle.words(text)
+
+
+def test_every_character_is_treated_alike_by_both_paths():
+    characters = (chr(code) for code in range(0x80, min(sys.maxunicode, 0x20000)))
+    text = "".join(f" {it} a{it}.1\n" for it in characters if not "\ud800" <= it <= "\udfff")
+    assert fast(text) == oracle.words(text)
+
+
+def test_a_word_past_the_limit_is_refused():
+    assert fast("x" * 100_000 + " y") == ["x" * 100_000, "y"]
+    with pytest.raises(BadFileError, match="more than 100,000 bytes"):
+        fast("y " + "x" * 100_001)
