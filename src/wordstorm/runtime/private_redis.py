@@ -9,6 +9,8 @@ import fcntl
 import json
 import os
 import secrets
+import shlex
+import shutil
 import socket
 import subprocess
 import time
@@ -63,11 +65,9 @@ def url(say: Say) -> str:
 
 def command_line_client() -> str:
     """Return how to call the client that belongs to the private server."""
-    import shutil
-
     server = Path(_state(places.home("redis")).get("program", "redis-server"))
     client = server.with_name(server.name.replace("-server", "-cli"))
-    return client.name if shutil.which(client.name) else str(client)
+    return client.name if shutil.which(client.name) else shlex.quote(str(client))
 
 
 def stop() -> bool:

@@ -30,7 +30,8 @@ export function panel(title, name, parameters, draw, { empty, tools = [], downlo
       // Drawing the same again would lose the reader's selection and focus.
       if (JSON.stringify(answer) !== shown) {
         shown = JSON.stringify(answer);
-        fill(body, answer.length === 0 ? note(empty) : [draw(answer), answer.length === parameters.n && more()]);
+        const cut = parameters.n > 0 && answer.length === parameters.n;
+        fill(body, answer.length === 0 ? note(empty) : [draw(answer), cut && more()]);
       }
     } catch (error) {
       stale = error.status !== 400;
