@@ -199,7 +199,7 @@ def test_bad_lines_are_reported_by_number_and_the_rest_count(read):
         [],
         {"x": 1},
     ]
-    found = read("a.jsonl", "\n".join([*map(json.dumps, lines), "{cut", "[" * 200_000]))
+    found = read("a.jsonl", "\n".join([*map(json.dumps, lines), "{cut", '{"a":' * 200_000]))
     named = [(it.document, it.words) for it in found.documents]
     assert named == [("u", ["a"]), ("0", ["b"]), ("a.jsonl:3", ["c"])]
     assert [part.split(":")[0] for part in found.reason.split("; ") if part.startswith("line")] == [
@@ -225,7 +225,7 @@ def test_a_crawl_dump_is_known_by_its_content(read, header):
 def test_text_that_only_looks_a_little_like_something_else_is_text(read):
     assert read("links.txt", "http://x.example/\tmy site\n").format == "text"
     assert read("notes.txt", "Write <html> first.\n<meta charset=koi8-r> café").encoding == "utf-8"
-    assert read("build.log", "\x1b[32m✓\x1b[0m done\n").encoding == "utf-8"
+    assert read("build.log", "\x1b[1;32mok ✓\x1b[0m done\n").documents[0].words == ["ok", "done"]
 
 
 def zipped():

@@ -43,7 +43,6 @@ class StormCluster:
             (home / directory).mkdir(parents=True)
         for jar in jars.storm_jars(print):
             (home / "lib" / jar.name).symlink_to(jar)
-        (home / "lib-worker").symlink_to("lib")
         worker_log = (
             "${sys:workers.artifacts}/${sys:storm.id}/${sys:worker.port}/${sys:logfile.name}"
         )
@@ -81,8 +80,11 @@ class StormCluster:
     def start(self, name):
         kind, _, number = name.partition("-")
         number, home = int(number or 0), self.home
-        conf = home / f"conf-{name}"
-        conf.mkdir(exist_ok=True)
+        conf = home / name / "conf"  # workers read their Supervisor's, so each has its own home
+        if not conf.exists():
+            conf.mkdir(parents=True)
+            for shared, link in (("lib", "lib"), ("lib", "lib-worker"), ("log4j2", "log4j2")):
+                (home / name / link).symlink_to(home / shared)
         settings = {
             "storm.local.hostname": "localhost",
             "storm.local.dir": str(home / f"local-{name}"),
@@ -91,13 +93,14 @@ class StormCluster:
             "nimbus.seeds": ["localhost"],
             "nimbus.monitor.freq.secs": 1,
             "supervisor.monitor.frequency.secs": 1,
+            "supervisor.worker.start.timeout.secs": 40,
             "supervisor.slots.ports": [6700 + number],
             "supervisor.thrift.port": 6630 + number,
             "worker.childopts": " ".join(["-Xmx%HEAP-MEM%m", *JVM]),
         }
         (conf / "storm.yaml").write_text(json.dumps(settings))
         properties = {
-            "storm.home": home,
+            "storm.home": home / name,
             "storm.log.dir": home / "logs",
             "log4j.configurationFile": home / "log4j2/daemon.xml",
             "daemon": name,

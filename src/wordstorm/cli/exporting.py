@@ -115,6 +115,8 @@ def explain(
         print(tabular.json_text(found))
     elif format != "table":
         sys.stdout.writelines(lines(found.documents, explain.Explained, format))
+        if found.reason:
+            say(f"Left out: {found.reason}")
     else:
         print(
             f"{found.format}, {found.encoding}"

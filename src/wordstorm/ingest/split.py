@@ -85,12 +85,11 @@ class Splitter:
         """Return a piece's documents, their text as it is stored and their stream, or why not."""
         assert parcel.text is not None
         try:
-            parsed = parse(
-                self._decompress(parcel.text), parcel.first_line, parcel.layout, settings
-            )
+            sent = self._decompress(parcel.text)
+            parsed = parse(sent, parcel.first_line, parcel.layout, settings)
             self._heartbeat()
             text = parsed.text()
-            stored = parcel.text if parcel.layout.format == "text" else zstandard.compress(text, 1)
+            stored = parcel.text if text == sent else zstandard.compress(text, 1)
             return parsed, stored, _streamer(settings).stream(text)
         except BadFileError as error:
             return str(error)

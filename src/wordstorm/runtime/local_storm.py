@@ -62,7 +62,7 @@ class LocalStorm:
 
     def start(self, options: dict[str, Any], environment: dict[str, str]) -> None:
         scratch = _scratch_directory(self._cleanup)
-        project.write_jar(scratch / "topology.jar", with_package=False)
+        self.write_jar(scratch / "topology.jar")
         runner = scratch / "streamparse_run"
         runner.write_text(
             f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -Pm streamparse.run "$@"\n'
@@ -82,7 +82,7 @@ class LocalStorm:
         )
         threading.Thread(target=self._copy_to_log, args=[process.stdout], daemon=True).start()
         # The topology is built while the JVM starts.
-        topology, thrift = project.load_topology(*bolts_for(os.cpu_count() or 1)), io.BytesIO()
+        topology, thrift = self.load_topology(), io.BytesIO()
         topology.write(thrift)
         config = topology.config | {"topology.workers": 1, "topology.acker.executors": 1} | options
         assert process.stdin
@@ -90,6 +90,12 @@ class LocalStorm:
             lines = [json.dumps(config).encode(), base64.b64encode(thrift.getvalue()), b""]
             process.stdin.write(b"\n".join(lines))
             process.stdin.flush()
+
+    def write_jar(self, path: Path) -> None:
+        project.write_jar(path, with_package=False)
+
+    def load_topology(self) -> Any:
+        return project.load_topology(*bolts_for(os.cpu_count() or 1))
 
     def is_alive(self) -> bool:
         return self._process is not None and self._process.poll() is None

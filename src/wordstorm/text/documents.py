@@ -18,6 +18,7 @@ _TEXT_FIELDS = ("text", "content", "body")
 _NAME_FIELDS = ("url", "id")
 _DATE_FIELDS = ("date", "timestamp", "published", "created_at")
 _HEADER_LINES = 5  # a title, a blank row or column names above a dump
+_COLOUR_CODES = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -29,6 +30,11 @@ class Document:
     name: str | None = None
     line: int | None = None
     date: float | None = None
+
+    def __post_init__(self) -> None:
+        # Left in, a terminal's colour codes would fuse with the words that they colour.
+        if b"\x1b" in self.text:
+            self.text = _COLOUR_CODES.sub(b"", self.text)
 
     def name_in(self, file_name: str) -> str:
         return self.name or f"{file_name}:{self.line}"
@@ -124,6 +130,8 @@ def _path_of(url: str) -> str:
 
 
 def _add_json(parsed: Parsed, line: str, number: int, settings: Settings) -> None:
+    if line.startswith("["):
+        raise BadFileError("a JSON array, not an object; convert the file with: jq -c '.[]'")
     try:
         record = json.loads(line, strict=False)
     except RecursionError:

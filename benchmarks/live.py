@@ -1,0 +1,109 @@
+"""A `wordstorm run` with default settings and an empty private Redis, to take measurements of."""
+
+import contextlib
+import itertools
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+import redis
+
+import wordstorm
+from support import oracle
+from support.commands import Commands
+
+INDEX = "bench"
+ROLES = {"FolderSpout": "spout", "SplitBolt": "split", "CountBolt": "count", "Launcher": "JVM"}
+
+
+class Live:
+    def __init__(self, scratch: Path) -> None:
+        self.folder, self.commands = scratch / INDEX, Commands(scratch / "home")
+        self.folder.mkdir(exist_ok=True)
+        self._probes = itertools.count()
+
+    def __enter__(self) -> "Live":
+        with contextlib.ExitStack() as stack:
+            (self.folder / "zzfirst.txt").write_text("zzfirst")
+            began = time.perf_counter()
+            stack.callback(self.commands, "stop")
+            self.run = stack.enter_context(self.commands.running("run", self.folder))
+            while "Starting" not in self.run.said():
+                assert self.run.poll() is None, self.run.said()
+                time.sleep(0.05)
+            self.url = self._url()
+            self.client = redis.Redis.from_url(self.url)
+            self._await(["zzfirst"], 0.01)
+            self.start_up_seconds = time.perf_counter() - began
+            self.index = wordstorm.open(INDEX, redis=self.url)
+            self.index.wait()
+            time.sleep(1)
+            self.empty_bytes = self.redis_bytes()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _url(self) -> str:
+        """As `wordstorm url` would say, without taking a core from the start-up that is timed."""
+        found = dict(
+            re.findall(
+                r"(port|requirepass) (\w+)", (self.commands.home / "redis/redis.conf").read_text()
+            )
+        )
+        return f"redis://:{found['requirepass']}@127.0.0.1:{found['port']}"
+
+    def _await(self, words: list[str], pause_seconds: float) -> None:
+        deadline = time.perf_counter() + 120
+        while not all(self.client.zmscore(f"wordstorm:{{{INDEX}}}:counts", words)):
+            assert time.perf_counter() < deadline, self.run.said()
+            time.sleep(pause_seconds)
+
+    def count(self, staged: Path) -> float:
+        """Move `staged` in, and return the seconds until the `wait` command has returned."""
+        began = time.perf_counter()
+        staged.rename(self.folder / "in")
+        self.commands("wait", "--timeout", 3000)
+        return time.perf_counter() - began
+
+    def drop_small_file(self, pause_seconds: float = 0.001) -> float:
+        """Rename in a file of 30 new words, and return the seconds until all of them show."""
+        number = next(self._probes)
+        words, staged = [f"zz{number}x{n}" for n in range(30)], self.folder.parent / "small.txt"
+        staged.write_text(" ".join(words))
+        began = time.perf_counter()
+        staged.rename(self.folder / f"zz{number}.txt")
+        self._await(words, pause_seconds)
+        return time.perf_counter() - began
+
+    def postings(self) -> Counter[tuple[str, str]]:
+        found = oracle.stored_postings(self.client, INDEX)
+        return Counter({it: count for it, count in found.items() if not it[1].startswith("zz")})
+
+    def redis_bytes(self) -> int:
+        return self.client.info()["used_memory"]
+
+    def processes(self) -> list[tuple[str, psutil.Process]]:
+        children = [
+            (it.cmdline()[-1].split(".")[-1], it) for it in self.run.children(recursive=True)
+        ]
+        server = psutil.Process(self.client.info()["process_id"])
+        return [*((ROLES[name], it) for name, it in children), ("Redis", server), ("run", self.run)]
+
+    def cpu_seconds(self) -> Counter[str]:
+        used: Counter[str] = Counter()
+        for role, process in self.processes():
+            used[role] += sum(process.cpu_times()[:2])
+        return used
+
+    def peak_megabytes(self) -> dict[str, int]:
+        peaks: dict[str, int] = {}
+        for role, process in self.processes():
+            kilobytes = re.search(
+                r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()
+            )
+            peaks[role] = max(peaks.get(role, 0), int(kilobytes[1]) // 1000)
+        return peaks

@@ -1,0 +1,99 @@
+"""Run the benchmark, and write its tables and chart into docs/. Linux only. See `make bench`."""
+
+import argparse
+import dataclasses
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "tests"))  # for the plain recount, and for running the command
+
+import contest  # noqa: E402
+import corpora  # noqa: E402
+import measures  # noqa: E402
+import report  # noqa: E402
+from wordstorm.runtime import jars, places, programs  # noqa: E402
+
+
+def machine() -> str:
+    def version(*command: object) -> str:
+        return re.search(r"\d+(\.\d+)+", subprocess.check_output(command, text=True))[0]
+
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"Measured on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
+        f"with Python {platform.python_version()}, Java {version(programs.java(print), '--version')}, "
+        f"Storm {jars.storm_version()} and Redis {version(programs.redis_server(print), '--version')}."
+    )
+
+
+def in_scratch(name: str, measure: Callable[..., Any], corpus: Path, *more: object) -> Any:
+    print(f"{name}…", file=sys.stderr, flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        found = measure(corpus, Path(scratch), *more)
+    print(f"  {found}", file=sys.stderr, flush=True)
+    return found
+
+
+def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[str, float]]]:
+    python = contest.pathway_python(directory)
+    entries = {
+        "wordstorm": (contest.wordstorm,),
+        "Pathway, default commits": (contest.pathway, python, 1500),
+        "Pathway, commits every 100 ms": (contest.pathway, python, 100),
+        "Stock streamparse, on a slice": (contest.stock,),
+        "Python Counter loop (batch)": (contest.batch, "counter"),
+        "SQLite FTS5 (batch)": (contest.batch, "fts5"),
+    }
+    found: dict[str, list[dict[str, float]]] = {name: [] for name in entries}
+    for lap in range(laps):  # in turn, so that a slow spell of the machine's hits all alike
+        for name, (measure, *more) in entries.items():
+            if lap == 0 or measure is not contest.stock:
+                found[name].append(dataclasses.asdict(in_scratch(name, measure, text, *more)))
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--laps", type=int, default=3, help="of the contest; the median counts")
+    parser.add_argument(
+        "--only", action="append", metavar="PART", help="keep the others' last figures"
+    )
+    options, directory = parser.parse_args(), places.cache("benchmark")
+    text, html = corpora.fetch(directory)
+    parts = {
+        "latency": (measures.latency, text),
+        "the corpus": (measures.copies, text, 1),
+        "ten copies": (measures.copies, text, 10),
+        "its web pages": (measures.pages, html),
+        "one-line files": (measures.tiny_files, text, 200_000),
+        "a 100 MB file": (measures.large_file, text, 100),
+        "a 1 GB file": (measures.large_file, text, 1000),
+    }
+    names, saved = ["contest", *parts], directory / "results.json"
+    if unknown := set(options.only or ()) - set(names):
+        parser.error(f"there is no part {unknown.pop()!r}; choose from {names}")
+    results = json.loads(saved.read_text()) if options.only and saved.exists() else {}
+    results["machine"] = machine()
+    for name in options.only or names:
+        is_contest = name == "contest"
+        results[name] = (
+            run_contest(text, options.laps, directory)
+            if is_contest
+            else in_scratch(name, *parts[name])
+        )
+        saved.write_text(json.dumps(results))
+    if results.keys() >= set(names):
+        report.publish(results, ROOT / "docs")
+
+
+if __name__ == "__main__":
+    main()
