@@ -31,6 +31,7 @@ RULES = {
     ],
 }
 QUIET_SECONDS = 4
+STORMS_WAIT = "org.apache.storm.policy.WaitStrategyProgressive"  # its default
 
 
 @dataclass
@@ -74,12 +75,12 @@ def pathway_python(directory: Path) -> Path:
     return python
 
 
-def pathway(corpus: Path, scratch: Path, python: Path, commit_milliseconds: int) -> Lap:
+def pathway(corpus: Path, scratch: Path, python: Path, way: str) -> Lap:
     staged, folder = corpora.copy(corpus, scratch / "staged"), scratch / "watched"
     outputs, wanted = [scratch / "totals.csv", scratch / "postings.csv"], expected(corpus, "regex")
     folder.mkdir()
     (folder / "first.txt").write_text("zzfirst")
-    command = [python, PEERS / "pathway_count.py", folder, scratch, str(commit_milliseconds)]
+    command = [python, PEERS / "pathway_count.py", folder, scratch, way]
     started, threads = time.time(), {"PATHWAY_THREADS": str(os.cpu_count())}
     process = subprocess.Popen(command, env=os.environ | threads, stderr=subprocess.DEVNULL)
     try:
@@ -144,7 +145,10 @@ def stock(corpus: Path, scratch: Path) -> Lap:
 
         started, storm = time.time(), StockStorm("stock", print)
         try:
-            storm.start({}, {"FOLDER": str(folder), "REDIS": server.url})
+            storm.start(
+                {"topology.auto.task.hooks": [], "topology.bolt.wait.strategy": STORMS_WAIT},
+                {"FOLDER": str(folder), "REDIS": server.url},
+            )
             until(lambda: server.client.exists("started"), 120)
             ready = time.time()
             time.sleep(2)

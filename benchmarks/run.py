@@ -47,8 +47,8 @@ def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[s
     python = contest.pathway_python(directory)
     entries = {
         "wordstorm": (contest.wordstorm,),
-        "Pathway, default commits": (contest.pathway, python, 1500),
-        "Pathway, commits every 100 ms": (contest.pathway, python, 100),
+        "Pathway": (contest.pathway, python, "usual"),
+        "Pathway, files counted in Python": (contest.pathway, python, "tuned"),
         "Stock streamparse, on a slice": (contest.stock,),
         "Python Counter loop (batch)": (contest.batch, "counter"),
         "SQLite FTS5 (batch)": (contest.batch, "fts5"),

@@ -18,7 +18,9 @@ _LOOKS_ESCAPED = re.compile(rb"\\(?=x(?:[89a-f][0-9a-f]|5c))")
 
 def display(path: bytes) -> str:
     r"""Spell a path as text, with `\xff` for a byte that is not UTF-8. No two paths share one."""
-    return _LOOKS_ESCAPED.sub(rb"\\x5c", path).decode(errors="backslashreplace")
+    if b"\\" in path:
+        path = _LOOKS_ESCAPED.sub(rb"\\x5c", path)
+    return path.decode(errors="backslashreplace")
 
 
 def with_free_suffix(path: bytes, is_taken: Callable[[bytes], bool]) -> bytes:

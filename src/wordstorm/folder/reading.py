@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import IO, Self
 
@@ -47,17 +48,21 @@ class Reading:
 
     def is_long(self) -> bool:
         """Might there be more than one chunk?"""
-        return self.status.st_size > CHUNK_BYTES or self._source() is not self._file
+        return self.status.st_size > CHUNK_BYTES or self._compressed
 
-    def _source(self) -> IO[bytes]:
-        self._file.seek(0)
+    def _decompressing(self) -> IO[bytes]:
         # The file object has no name, so xopen goes by content and not by a suffix that may lie.
         return xopen(self._file, "rb", threads=0)
 
+    @cached_property
+    def _compressed(self) -> bool:
+        return self._decompressing() is not self._file
+
     def chunks(self) -> Iterator[bytes]:
         """Yield the bytes from the start, decompressed if their first few say so."""
-        source = self._source()
-        compressed, digest, done = source is not self._file, hashlib.sha256(), 0
+        compressed, digest, done = self._compressed, hashlib.sha256(), 0
+        self._file.seek(0)
+        source = self._decompressing() if compressed else self._file
         while compressed or done < self.status.st_size:
             wanted = CHUNK_BYTES if compressed else min(CHUNK_BYTES, self.status.st_size - done)
             try:

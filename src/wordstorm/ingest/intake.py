@@ -19,7 +19,7 @@ from wordstorm.store import lease
 from wordstorm.store.ledger import Ledger
 
 _IDLE_SECONDS = 0.1
-_AWAITING_SECONDS = 0.004  # acks arrive only while the spout is not sleeping
+_AWAITING_SECONDS = 0.012  # acks arrive only while the spout is not sleeping
 _LONGEST_BACKOFF_SECONDS = 2.0
 
 log = logging.getLogger(__name__)

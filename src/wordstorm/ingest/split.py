@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
-from itertools import islice
 
 import msgspec
 import zstandard
@@ -54,11 +53,9 @@ class Splitter:
             if parcel.text is not None:
                 slots = self._add(parcel, block, attempt > 0 or parcel.suspect, tally, catalog)
                 sole += bytes([parcel.sole or parcel.layout.many_documents]) * slots
-        segments, lengths = tally.finish()
-        _fill_in_lengths(catalog, lengths)
         # The catalog goes first, so that a document is nearly always named before it has postings.
         shares: list[tuple[int, msgspec.Struct]] = [(CATALOG_SHARD, catalog)]
-        for shard, segment in enumerate(segments):
+        for shard, segment in enumerate(tally.segments()):
             shares.append((shard, WordShare(segment.pack(), bytes(sole), replaces)))
         return [(shard, pack(share)) for shard, share in shares if needed[shard]]
 
@@ -76,9 +73,9 @@ class Splitter:
             return 0
         parsed, text, stream = found
         piece = catalog_piece(parcel.piece, parsed, parcel.layout, parcel.name, block.arrived, text)
-        tally.add(piece.id, piece.entry.documents(piece.id), stream)
+        piece.entry.lengths = tuple(tally.add(piece.id, piece.entry.documents(piece.id), stream))
         catalog.pieces.append(piece)
-        catalog.reports[piece.id] = report_on(parsed, words=0)
+        catalog.reports[piece.id] = report_on(parsed, sum(piece.entry.lengths))
         return len(parsed.documents)
 
     def _read(self, parcel: Parcel, settings: Settings) -> tuple[Parsed, bytes, bytes] | str:
@@ -107,10 +104,3 @@ def catalog_piece(
     names = [document.name_in(file_name) for document in documents] if many else []
     entry = Entry(arrived, (0,) * len(documents), dates)
     return CatalogPiece(id, entry, packed_text, names, parsed.records)
-
-
-def _fill_in_lengths(catalog: CatalogShare, lengths: list[int]) -> None:
-    remaining = iter(lengths)
-    for piece in catalog.pieces:
-        piece.entry.lengths = tuple(islice(remaining, len(piece.entry.lengths)))
-        catalog.reports[piece.id].words = sum(piece.entry.lengths)

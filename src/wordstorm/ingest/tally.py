@@ -1,7 +1,7 @@
 """How do the words of a block become one segment for each shard?"""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import count, pairwise
 
 import numpy as np
@@ -12,48 +12,47 @@ from wordstorm.text.stream import BOUNDARY
 
 
 class Tally:
-    """Counts (word, slot) pairs with one sort, so that no Python runs for each word of the text."""
+    """Counts each slot's words by itself, and then sorts all the postings of the block at once."""
 
     def __init__(self) -> None:
-        self._ids: defaultdict[bytes, int] = defaultdict(count().__next__)
-        self._ids[BOUNDARY]  # takes id 0
-        self._columns: list[np.ndarray] = [np.empty(0, np.int64)]
-        self._keys: list[bytes] = []
-        self._pieces: list[str] = []
+        self._pieces: list[str] = []  # by slot, like the next two
         self._documents: list[str] = []
+        self._sizes: list[int] = []
+        self._ids: defaultdict[bytes, int] = defaultdict(count().__next__)
+        self._words: list[int] = []  # by posting, like the next
+        self._counts: list[int] = []
 
-    def add(self, piece: str, documents: list[str], stream: bytes) -> None:
-        """Take a piece's stream, which has a BOUNDARY between each two of its `documents`."""
-        if not documents:
-            return
-        self._pieces += [piece] * len(documents)
-        self._documents += documents
-        self._keys += stream.split(b"\n")
-        self._keys[-1] = BOUNDARY
-        if len(self._keys) > 10_000:  # while they are still in the processor's cache
-            self._number_keys()
+    def add(self, piece: str, documents: list[str], stream: bytes) -> list[int]:
+        """Take a piece's stream, with a BOUNDARY between its `documents`. Return their lengths."""
+        lengths = []
+        for document, part in zip(documents, stream.split(BOUNDARY + b"\n"), strict=False):
+            keys = part.split(b"\n")
+            keys.pop()
+            counts = Counter(keys)
+            self._pieces.append(piece)
+            self._documents.append(document)
+            self._sizes.append(len(counts))
+            self._words += map(self._ids.__getitem__, counts)
+            self._counts += counts.values()
+            lengths.append(len(keys))
+        return lengths
 
-    def _number_keys(self) -> None:
-        keys, self._keys = self._keys, []
-        self._columns.append(np.fromiter(map(self._ids.__getitem__, keys), np.int64, len(keys)))
-
-    def finish(self) -> tuple[list[Segment], list[int]]:
-        """Return each shard's segment, and how many words each slot has."""
-        self._number_keys()
-        ids, words, slots = np.concatenate(self._columns), list(self._ids), len(self._pieces)
-        lengths = np.diff((ids == 0).nonzero()[0], prepend=-1) - 1
+    def segments(self) -> list[Segment]:
+        """Return each shard's segment."""
+        words, slots = list(self._ids), np.arange(len(self._pieces)).repeat(self._sizes)
         # A word's shard is part of the storage format: it must be the same in every process.
         shards = np.fromiter(map(zlib.crc32, words), np.int64, len(words)) % SHARDS
-        order = shards[1:].argsort(kind="stable") + 1
-        ranks = np.zeros(len(words), np.int64)
-        ranks[order] = np.arange(len(order))
-        pairs = ranks[ids[ids > 0]] * slots + np.arange(slots).repeat(lengths)
-        distinct, counts = np.unique(pairs, return_counts=True)
-        owners, in_slots = np.divmod(distinct, max(slots, 1))
-        sizes = np.bincount(owners, minlength=len(order))
+        order = shards.argsort(kind="stable")
+        ranks = np.empty(len(words), np.int64)
+        ranks[order] = np.arange(len(words))
+        # Rank and place go into one number, because numpy sorts values much faster than indices.
+        packed = ranks[np.array(self._words, np.int64)] << 32 | np.arange(len(slots))
+        owners, places = np.divmod(np.sort(packed), 1 << 32)
+        in_slots, counts = slots[places], np.array(self._counts, np.int64)[places]
+        sizes = np.bincount(owners, minlength=len(words))
         ranked = list(map(words.__getitem__, order.tolist()))
         cuts = shards[order].searchsorted(np.arange(SHARDS + 1))
-        segments = [
+        return [
             Segment(
                 self._pieces, self._documents, ranked[a:b], sizes[a:b], in_slots[c:d], counts[c:d]
             )
@@ -61,4 +60,3 @@ class Tally:
                 pairwise(cuts), pairwise(owners.searchsorted(cuts)), strict=True
             )
         ]
-        return segments, lengths.tolist()

@@ -258,7 +258,7 @@ class _Check:
             streams[piece, document].append((word + b"\n") * count)
         for (piece, document), stream in streams.items():
             tally.add(piece, [document], b"".join(stream))
-        for shard, segment in enumerate(tally.finish()[0]):
+        for shard, segment in enumerate(tally.segments()):
             self._audit.put(
                 self._keys.segments(shard), block, segment.pack() if segment.words else None
             )

@@ -52,6 +52,7 @@ public class Launcher {
                 "storm.local.hostname", "localhost",
                 "storm.metricstore.class", "org.apache.storm.metricstore.NoOpMetricStore",
                 "topology.enable.message.timeouts", true,
+                "worker.heartbeat.frequency.secs", 5,
                 "nimbus.monitor.freq.secs", 1,
                 "supervisor.monitor.frequency.secs", 1))
             .build();

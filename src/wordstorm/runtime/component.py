@@ -1,5 +1,6 @@
 """What makes pystorm's side of the multilang protocol safe to run on?"""
 
+import gc
 import logging
 import os
 import threading
@@ -37,6 +38,12 @@ class Guarded(Component):
         super()._setup_component(storm_conf, context)
         for handler in logging.getLogger().handlers:
             handler.addFilter(lambda record: record.thread == threading.main_thread().ident)
+
+    def run(self) -> None:
+        # Little here makes reference cycles, and looking for them would walk every record held.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        super().run()
 
     def heartbeat(self) -> None:
         """Show life in the middle of a long tuple. Only for bolts: a spout's sync ends its turn."""

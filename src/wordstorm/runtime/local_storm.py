@@ -30,9 +30,13 @@ _JVM_OPTIONS = [
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
     "-XX:-UsePerfData",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",  # every jar is pinned by its hash
     "-Xms96m",
     "-Xmx2g",
     "-Djava.net.preferIPv4Stack=true",
+    # ZooKeeper's default client sleeps for 100 ms on closing, which Storm does often as it starts.
+    "-Dzookeeper.clientCnxnSocket=org.apache.storm.shade.org.apache.zookeeper.ClientCnxnSocketNetty",
     "-Dzookeeper.forceSync=no",
     "-Dzookeeper.preAllocSize=1024",
     "-Dzookeeper.jmx.log4j.disable=true",
@@ -41,9 +45,17 @@ _JVM_OPTIONS = [
 ]
 
 
+_ONE_JVM = {
+    "topology.workers": 1,
+    "topology.acker.executors": 1,
+    "topology.bolt.wait.strategy": "Doorbell",
+    "topology.auto.task.hooks": ["Doorbell"],
+}
+
+
 def bolts_for(cores: int) -> tuple[int, int]:
     """Return how many split and count bolts suit this machine. One Redis bounds the gain."""
-    return min(max(cores // 2, 1), 4), min(max(cores // 2, 2), 3)
+    return min(max(cores // 2, 1), 4), min(max(cores // 2, 1), 3)
 
 
 class LocalStorm:
@@ -84,7 +96,7 @@ class LocalStorm:
         # The topology is built while the JVM starts.
         topology, thrift = self.load_topology(), io.BytesIO()
         topology.write(thrift)
-        config = topology.config | {"topology.workers": 1, "topology.acker.executors": 1} | options
+        config = topology.config | _ONE_JVM | options
         assert process.stdin
         with contextlib.suppress(BrokenPipeError):
             lines = [json.dumps(config).encode(), base64.b64encode(thrift.getvalue()), b""]
@@ -134,16 +146,17 @@ def _scratch_directory(cleanup: contextlib.ExitStack) -> Path:
 
 
 def _launcher(java: Path, classpath: list[Path]) -> Path:
-    """Return the directory of the compiled launcher, compiling it if its source is new."""
-    source = Path(__file__).with_name("Launcher.java")
-    compiled = places.cache("launcher") / hashlib.sha256(source.read_bytes()).hexdigest()[:16]
+    """Return the directory of the compiled Java classes, compiling them if their source is new."""
+    sources = sorted(Path(__file__).parent.glob("*.java"))
+    version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    compiled = places.cache("launcher") / version
     with FileLock(compiled.with_suffix(".lock")):
         if not compiled.exists():
             partial = compiled.with_suffix(".part")
             compiler = [str(java), "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none"]
             target = ["-source", "17", "-target", "17", "-d", str(partial)]
             result = subprocess.run(
-                [*compiler, *target, "-cp", os.pathsep.join(map(str, classpath)), str(source)],
+                [*compiler, *target, "-cp", os.pathsep.join(map(str, classpath)), *sources],
                 capture_output=True,
                 text=True,
             )

@@ -12,7 +12,7 @@ import numpy as np
 
 from wordstorm.store.keys import Keys
 from wordstorm.store.segment import Segment
-from wordstorm.store.server import Batch, Link, Server
+from wordstorm.store.server import Batch, Link, Server, flat
 
 
 class WordShare(msgspec.Struct, array_like=True):
@@ -40,7 +40,7 @@ def apply_words(server: Server, keys: Keys, block: str, shard: int, share: WordS
                     removed.append(_take_out(batch, segments, old, data, set(pieces)))
             if new.words:
                 batch.add("HSET", segments, block, share.segment)
-            _change_totals(batch, keys, new, removed)
+            _change_totals(batch, link, keys, new, removed)
             # Removals come first: they may concern a document whose postings are then set outright.
             if removed or not sole.all():
                 _change_postings(batch, link, keys, new.only(~sole), removed)
@@ -64,21 +64,25 @@ def _bulk(value: bytes) -> bytes:
     return b"$%d\r\n%b\r\n" % (len(value), value)
 
 
-def _change_totals(batch: Batch, keys: Keys, new: Segment, removed: list[Segment]) -> None:
-    changes = dict(zip(new.words, new.totals().tolist(), strict=True))
-    for segment in removed:
-        for word, total in zip(segment.words, segment.totals().tolist(), strict=True):
-            changes[word] = changes.get(word, 0) - total
-    start = b"*4\r\n$7\r\nZINCRBY\r\n" + _bulk(keys.counts.encode())
-    amounts = {change: start + _bulk(b"%d" % change) for change in set(changes.values())}
-    commands = [
-        b"%b$%d\r\n%b\r\n" % (amounts[change], len(word), word)
-        for word, change in changes.items()
-        if change
-    ]
-    batch.add_packed(b"".join(commands), len(commands))
+def _change_totals(
+    batch: Batch, link: Link, keys: Keys, new: Segment, removed: list[Segment]
+) -> None:
+    """Read the totals and write them back in order of score, in half the time of a ZINCRBY each."""
+    words, changes = new.words, new.totals()
     if removed:
-        batch.add("ZREMRANGEBYSCORE", keys.counts, "-inf", 0)
+        net = dict(zip(words, changes.tolist(), strict=True))
+        for segment in removed:
+            for word, total in zip(segment.words, segment.totals().tolist(), strict=True):
+                net[word] = net.get(word, 0) - total
+        words = [word for word, change in net.items() if change]
+        changes = np.array([change for change in net.values() if change], np.int64)
+    if not words:
+        return
+    (before,) = link.exchange(Batch([("ZMSCORE", keys.counts, *words)]))
+    after = np.array([float(score or 0) for score in before], np.int64) + changes
+    ranked = sorted(zip(after.tolist(), words, strict=True))
+    batch.add_each(("ZADD", keys.counts), flat(pair for pair in ranked if pair[0] > 0))
+    batch.add_each(("ZREM", keys.counts), [word for total, word in ranked if total <= 0])
 
 
 def _change_postings(

@@ -10,7 +10,8 @@ import webencodings
 
 from wordstorm.errors import BadFileError, NotTextError, UsageError
 
-_SAMPLE_BYTES = 65_536
+_HEAD_BYTES = 65_536
+_SAMPLE_BYTES = 16_384
 _NOT_PLAIN = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _DECLARATION = re.compile(
@@ -33,7 +34,7 @@ def require_known(encoding: str) -> None:
 
 def declared_encoding(head: bytes) -> str | None:
     """Return the codec that a browser would use for the charset that markup declares."""
-    found = _DECLARATION.search(_COMMENT.sub(b"", head[:_SAMPLE_BYTES]))
+    found = _DECLARATION.search(_COMMENT.sub(b"", head[:_HEAD_BYTES]))
     known = found and webencodings.lookup(found[1].decode())
     if not known or known.name in {"replacement", "x-user-defined"}:
         return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -10,7 +11,7 @@ from wordstorm.settings import Format, Settings
 from wordstorm.text import tables
 
 _HEAD_BYTES = 65_536
-_SUFFIX = re.compile(r"\.(\w+?)(?:\.(?:gz|gzip|bz2|xz|zst|zstd))?$")
+_COMPRESSED = {"gz", "gzip", "bz2", "xz", "zst", "zstd"}
 _BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys(("html", "htm", "xhtml", "shtml"), "html"),
     **dict.fromkeys(("xml", "tei", "rss", "atom", "svg"), "xml"),
@@ -36,9 +37,10 @@ class Layout(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
         return self.format in {"crawl", "jsonl"}
 
 
+@lru_cache(1)  # it is asked for several times about each file
 def _suffix(name: str) -> str:
-    found = _SUFFIX.search(name.lower())
-    return found[1] if found else ""
+    stem, dot, suffix = name.lower().rpartition(".")
+    return _suffix(stem) if suffix in _COMPRESSED else suffix * len(dot)
 
 
 def refuse_packaged(name: str, head: bytes) -> None:

@@ -103,16 +103,13 @@ class Streamer:
     def _keys_of(self, runs: list[bytes]) -> list[bytes]:
         if len(self._memo) > _MEMO_RUNS:
             self._memo.clear()
-        memo, key = self._memo, self._rule.key
+        memo = self._memo
         unknown = list(set(runs).difference(memo))
-        waiting = iter(unknown)
-        keys: list[str] = []
-        for segment in segments(b"\n".join([*unknown, b""]).decode()):
-            if segment == "\n":
-                memo[next(waiting)] = "\n".join(keys).encode()
-                keys = []
-            elif is_word(segment):
-                keys.append(key(segment))
+        parts = list(segments(b"\n".join([*unknown, b""]).decode()))
+        lines = {it: self._rule.key(it) + "\n" if is_word(it) else "" for it in set(parts)}
+        lines["\n"] = "\r"  # which no key holds, so it can mark the end of a run
+        keys = "".join(map(lines.__getitem__, parts)).encode().split(b"\r")
+        memo.update(zip(unknown, keys[:-1], strict=True))
         found = [memo[run] for run in runs]
         for run in unknown:
             if len(run) > _MEMO_RUN_BYTES:
