@@ -68,6 +68,7 @@ def behaviour(results: dict[str, Any]) -> str:
     scaled = [
         ten[it] / ten["bytes"] / (one[it] / one["bytes"]) for it in ("seconds", "redis_bytes")
     ]
+    again = f"{_time(tiny['restart_seconds'])}, {tiny['read_again']} files opened"
     rows = {
         "A small file, from rename to visible, median": _time(live["small_file"]),
         "The same during a backlog": _time(live["small_file_in_backlog"]),
@@ -77,7 +78,7 @@ def behaviour(results: dict[str, Any]) -> str:
         "Redis memory per byte of text, stored text included": f"{memory:.2f}",
         "Ten copies: time and Redis memory per byte": f"{scaled[0]:.2f} × and {scaled[1]:.2f} ×",
         f"{tiny['files']:,} one-line files": f"{tiny['files'] / tiny['seconds']:,.0f} files/s",
-        "`run --once` on them again": f"{_time(tiny['restart_seconds'])}, {tiny['read_again']} files opened",
+        "`run --once` on them again": again,
     }
     return _table(["Measure", "Result"], rows.items())
 

@@ -27,11 +27,14 @@ def machine() -> str:
     def version(*command: object) -> str:
         return re.search(r"\d+(\.\d+)+", subprocess.check_output(command, text=True))[0]
 
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    java, redis = (
+        version(get(print), "--version") for get in (programs.java, programs.redis_server)
+    )
     return (
-        f"Measured on {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}), "
-        f"with Python {platform.python_version()}, Java {version(programs.java(print), '--version')}, "
-        f"Storm {jars.storm_version()} and Redis {version(programs.redis_server(print), '--version')}."
+        f"Measured on {os.cpu_count()} cores ({named[1] if named else platform.machine()}), with "
+        f"Python {platform.python_version()}, Java {java}, Storm {jars.storm_version()} "
+        f"and Redis {redis}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Inject faults into a cluster or a local run, and check every count at the end. See `make chaos`."""
+"""Inject faults into a cluster or a local run, and check every count at the end."""
 
 import argparse
 import statistics

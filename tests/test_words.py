@@ -14,7 +14,8 @@ from wordstorm.text.stream import BOUNDARY, Streamer
 from wordstorm.text.words import WordRule
 
 CLASSIC = r"regex:(?<!\pL)(?=\pL)[^ ]*(?<=\pL)(?!\pL)"
-AWKWARD = "aZ09_ .,;:'\"-@\t\n\r\x0b\0’éİß\u0301\u00ad\u200d\u202f\u3000ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
+AWKWARD = "aZ09_ .,;:'\"-@\t\n\r\x0b\0’éİß\u0301\u00ad\u200d\u202f\u3000"
+AWKWARD += "ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
 
 
 def fast(text, **settings):

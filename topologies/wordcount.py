@@ -22,7 +22,7 @@ class WordCount(Topology):
         # Few tuples, each of them large: spread them over all workers, and leave them room.
         "topology.disable.loadaware.messaging": True,
         "topology.component.resources.onheap.memory.mb": 384,
-        # By default idle executors spin, on cores that Python needs. The spout does its own waiting.
+        # By default idle executors spin, on cores that Python needs. The spout waits by itself.
         "topology.spout.wait.strategy": PARK,
         "topology.spout.wait.park.microsec": 100,
         "topology.bolt.wait.strategy": PARK,

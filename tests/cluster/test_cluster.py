@@ -91,6 +91,11 @@ def test_the_stock_route_from_a_project_that_init_wrote(victim, tmp_path):
         )
 
     write_jar(tmp_path / "topology.jar", with_package=True)
+    with pytest.raises(subprocess.CalledProcessError):
+        sparse(
+            "submit", "-j", tmp_path / "topology.jar", "-o", f"wordstorm.redis={victim.redis.url}"
+        )
+    assert PASSWORD not in victim.cluster.logs()
     sparse("submit", "-j", tmp_path / "topology.jar")
     victim.wordstorm("wait", "-i", "hello", "--timeout", 180)
     assert oracle.stored_postings(victim.client, "hello") == oracle.postings_of(

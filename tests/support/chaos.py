@@ -1,6 +1,6 @@
 """The fault run: break things while files change, then compare Redis with a plain recount.
 
-The seed fixes the faults and the sequence of changes to files. When each lands is up to the machine.
+The seed fixes the faults and the changes to files. When each lands is up to the machine.
 """
 
 import contextlib

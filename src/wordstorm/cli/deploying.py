@@ -83,9 +83,7 @@ def submit(
     workers = workers or options.get("topology.workers", 1)
     clusters.submit(cluster, assignment, workers, splitters or 2 * workers, counters)
     clusters.await_spout(cluster, server, assignment, timeout, say)
-    say(
-        f"Index '{keys.index}' is live: wordstorm top -i {keys.index} --redis {server.url_without_password}"
-    )
+    say(f"It is live. Try: wordstorm top -i {keys.index} --redis {server.url_without_password}")
 
 
 def kill(where: Where, nimbus: Nimbus = None, env: Env = None) -> None:

@@ -65,9 +65,7 @@ def export(
             ):
                 file.writelines(text)
     if before.backlog or index.status().words != before.words:
-        say(
-            "Counting was not finished, so this may mix moments; run `wordstorm wait` and export again"
-        )
+        say("Counting was not finished; for a whole export, run `wordstorm wait` first")
 
 
 @contextlib.contextmanager

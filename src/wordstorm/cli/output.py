@@ -1,4 +1,4 @@
-"""How do answers reach the terminal? Results go to standard output, and all else to standard error."""
+"""How do answers reach the terminal? Results go to stdout, and all else to stderr."""
 
 import contextlib
 import sys

@@ -23,7 +23,7 @@ CHUNK_BYTES = limits.MIB
 class Reading:
     """An open file, read as far as it reached on opening, even if it is deleted meanwhile.
 
-    OSError means that the file cannot be read just now, and BadFileError that these bytes never can.
+    OSError means that the file cannot be read now, and BadFileError that these bytes never can.
     """
 
     def __init__(self, path: bytes, settings: Settings) -> None:

@@ -74,7 +74,7 @@ class Absences:
             self._jobs.start(path, "depart", self._depart(path, remove=False), missing.since)
 
     def take_over(self, path: bytes, content: bytes) -> FileRecord | None:
-        """Give a new file the record of an absent one with the same bytes, to save recounting it."""
+        """Give a new file the record of an absent one with the same bytes, to save a recount."""
         twins = self._twins.get(content, {})
         here = self._ledger.files.get(path)
         record = here if here and here.id in twins else None

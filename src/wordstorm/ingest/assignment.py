@@ -48,7 +48,7 @@ class Assignment(msgspec.Struct, frozen=True):
 
 
 def check_settings(chosen: dict[str, Any]) -> Settings:
-    """Return the settings, or raise UsageError for a rule, encoding or selector that cannot work."""
+    """Return the settings. Raise UsageError for a rule, encoding or selector that cannot work."""
     from wordstorm.text.encoding import require_known
     from wordstorm.text.pages import require_selectors
     from wordstorm.text.words import WordRule
@@ -62,7 +62,7 @@ def check_settings(chosen: dict[str, Any]) -> Settings:
 
 
 def open_index(server: Server, keys: Keys, folder: bytes, chosen: dict[str, Any]) -> Settings:
-    """Make the index, or check that it is this folder's under these settings, and return its own."""
+    """Make the index, or check its folder and the `chosen` settings. Return all its settings."""
     from icu4py import icu_version
 
     settings = check_settings(chosen)

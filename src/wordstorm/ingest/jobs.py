@@ -49,7 +49,7 @@ class Jobs:
         return path in self._running
 
     def start(self, path: bytes, purpose: str, work: Work, since: float) -> None:
-        """Run `work` now, or after the path's current job. Of those waiting, one per purpose stays."""
+        """Run `work` now, or after the path's current job. One may wait for each purpose."""
         if current := self._running.get(path):
             earlier = current.following.pop(purpose, None)
             current.following[purpose] = work, earlier[1] if earlier else since

@@ -46,7 +46,7 @@ class Recounter:
         return record is not None and record.signature == found and record.state != "waiting"
 
     def count(self, path: bytes, since: float, name: Callable[[], bytes] | None = None) -> Work:
-        """Make Redis agree with the file. `name` gives a new document a name other than its path."""
+        """Make Redis agree with the file. `name` names a new document, if its path does not."""
         self.unreadable.pop(path, None)
         for _ in range(2):
             try:

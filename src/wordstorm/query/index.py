@@ -28,7 +28,7 @@ def _quietly(done: int, total: int) -> None:
 
 
 class Index:
-    """One index, live: each answer is as of the moment that it is asked for. Threads may share it."""
+    """One index, live: each answer is as of the moment of asking. Threads may share it."""
 
     def __init__(self, server: Server, name: str | None = None) -> None:
         name = name or next(iter(indexes.names(server)), None)
@@ -62,7 +62,7 @@ class Index:
         return counts.docs(self._scope(narrowing, n), word, n)
 
     def search(self, query: str, n: int = 10, **narrowing: Unpack[Narrowing]) -> list[rows.Hit]:
-        """The documents that match best. `query` takes OR, NOT, "a phrase", prefix* and brackets."""
+        """The best documents. `query` takes OR, NOT, "a phrase", prefix* and brackets."""
         from wordstorm.query.search import search
 
         return search(self._scope(narrowing, n), query, n)
@@ -125,7 +125,7 @@ class Index:
         return trend(self._scope(narrowing, n), words, every, n)
 
     def rising(self, n: int = 20, **narrowing: Unpack[Narrowing]) -> list[rows.KeyWord]:
-        """The words that mark the text of `since`, or of the latest tenth, against all before it."""
+        """The words that mark the text of `since`, or of the latest tenth, against all before."""
         from wordstorm.query.keyness import rising
 
         return rising(self._scope(narrowing, n), n)

@@ -14,7 +14,7 @@ from wordstorm.store.segment import Column, Segment
 
 
 class Matrix(NamedTuple):
-    """Sparse counts. Each posting is a row in `words`, a place in the list of slots, and a count."""
+    """Sparse counts. Each posting is a row in `words`, a place among the slots, and a count."""
 
     words: list[str]
     rows: Column

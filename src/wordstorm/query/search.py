@@ -13,11 +13,13 @@ from wordstorm.query.syntax import Group, Not, Query, Words, parse
 
 K1, B = 1.2, 0.75
 
-_SNIPPET_WORDS = 16
-_SNIPPET_MARGIN = 60
+_WORDS_BEFORE, _WORDS_AFTER = 8, 18
+_EDGE_CHARACTERS = 100
 _PLACES_WEIGHED = 50
 
 Scores = dict[str, float]
+_Place = tuple[int, int, int]  # first word, last word, and which of the sought it is
+_Snippet = tuple[str, tuple[tuple[int, int], ...]]
 
 
 def idf(documents_with_word: int, documents: int) -> float:
@@ -97,42 +99,55 @@ def _sought(query: Query, negated: bool = False) -> Iterator[Words]:
         yield query
 
 
-def _snippet(
-    passages: Passages, document: str, sought: list[Words]
-) -> tuple[str, tuple[tuple[int, int], ...]]:
+def _snippet(passages: Passages, document: str, sought: list[Words]) -> _Snippet:
     """Show the first stretch with the most of what was sought, or else the document's start."""
-    opening = None
     for passage in passages.of([document], max((len(it.keys) for it in sought), default=0)):
-        opening = opening or passage.after(0, 3 * _SNIPPET_MARGIN).lstrip()
         places = sorted(
             (start, start + len(words.keys) - 1, kind)
             for kind, words in enumerate(sought)
             for found in [passage.find(needle(words.keys, prefix=words.prefix), len(words.keys))]
             for start in islice(found, _PLACES_WEIGHED)
         )
-        windows = [[it for it in places if 0 <= it[0] - at[0] <= _SNIPPET_WORDS] for at in places]
-        if windows:
+        if places:
+            best = max(places, key=lambda at: len({it[2] for it in _shown_with(at, places)}))
             return _highlighted(
-                passage, max(windows, key=lambda it: len({kind for *_, kind in it}))
+                passage, max(best[0] - _WORDS_BEFORE, 0), best[1] + _WORDS_AFTER, places
             )
         if not sought:
             break
-    return opening or "", ()
+    opening = next(passages.of([document]), None)
+    return _highlighted(opening, 0, _WORDS_AFTER, []) if opening else ("", ())
+
+
+def _shown_with(place: _Place, places: list[_Place]) -> list[_Place]:
+    return [it for it in places if place[0] <= it[0] and it[1] <= place[1] + _WORDS_AFTER]
 
 
 def _highlighted(
-    passage: Passage, places: list[tuple[int, int, int]]
-) -> tuple[str, tuple[tuple[int, int], ...]]:
-    done = passage.span(places[0][0])[0]
-    snippet, marks = passage.before(done, _SNIPPET_MARGIN), []
-    for first_word, last_word, _ in places:
-        start, end = max(passage.span(first_word)[0], done), passage.span(last_word)[1]
-        if end > start:
-            between = one_line(passage.text[done:start])
-            if len(between) > 4 * _SNIPPET_MARGIN:
-                between = f"{between[:_SNIPPET_MARGIN]} … {between[-_SNIPPET_MARGIN:]}"
-            match = one_line(passage.text[start:end])
-            snippet += between + match
-            marks.append((len(snippet) - len(match), len(snippet)))
-            done = end
-    return snippet + passage.after(done, _SNIPPET_MARGIN), tuple(marks)
+    passage: Passage, first_word: int, last_word: int, places: list[_Place]
+) -> _Snippet:
+    words = passage.stream.count(b"\n") - 1
+    if not words:
+        return "", ()
+    done = passage.span(first_word)[0] if first_word else 0
+    snippet, marks = "…" if first_word else "", []
+    for start_word, end_word, _ in places:
+        if first_word <= start_word and end_word <= last_word:
+            start, end = max(passage.span(start_word)[0], done), passage.span(end_word)[1]
+            if end > start:
+                match = one_line(passage.text[start:end])
+                snippet = (snippet + _brief(passage.text[done:start])).lstrip() + match
+                marks.append((len(snippet) - len(match), len(snippet)))
+                done = end
+    if last_word + 1 < words:
+        return snippet + _brief(passage.text[done : passage.span(last_word)[1]]) + "…", tuple(marks)
+    return (snippet + _brief(passage.text[done:])).rstrip(), tuple(marks)
+
+
+def _brief(text: bytes) -> str:
+    line = one_line(text)
+    return (
+        line
+        if len(line) <= 2 * _EDGE_CHARACTERS
+        else f"{line[:_EDGE_CHARACTERS]}…{line[-_EDGE_CHARACTERS:]}"
+    )

@@ -105,7 +105,7 @@ def _commonest(
     vocabulary: int,
     n: int,
 ) -> Iterator[tuple[int, int, int]]:
-    """Yield a place, a count and a number of documents for the `n` commonest n-grams at `places`."""
+    """Yield (a place, count, documents) for the `n` commonest n-grams that start at `places`."""
     codes = text[places].astype(np.int64)
     for offset in range(1, size):
         if (int(codes.max(initial=0)) + 1) * vocabulary >= 2**63:

@@ -183,4 +183,5 @@ def _diagnosis(error: str) -> str:
         if not cause or "Cannot run program" in error:
             return f"the workers have no streamparse_run on their PATH; {install}"
         return f"on the workers, {cause[0]}"
-    return f"on the workers, {error.strip().splitlines()[0].rpartition('Shell Process Exception: ')[2]}"
+    first_line = error.strip().splitlines()[0]
+    return f"on the workers, {first_line.rpartition('Shell Process Exception: ')[2]}"

@@ -41,7 +41,7 @@ def write_project(directory: Path) -> None:
     if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
         raise UsageError(f"'{directory}' is not an empty folder; name a new one")
     files = [
-        *((ROOT / name, name) for name in ("config.json", "project.clj")),
+        *((ROOT / name, name) for name in ("config.json", "project.clj", "tasks.py")),
         *_files(ROOT / "topologies", "topologies"),
         *_files(ROOT / "virtualenvs", "virtualenvs"),
         *_components("src"),
@@ -53,7 +53,7 @@ def write_project(directory: Path) -> None:
 
 
 def load_topology(splitters: int, counters: int) -> Any:
-    """Return the topology's class, with so many bolts of each kind. streamparse finds the same one."""
+    """Return the topology's class, the one that streamparse finds, with so many of each bolt."""
     sys.path[:0] = [str(ROOT / "topologies"), str(ROOT / "src")]
     topology = importlib.import_module("wordcount").WordCount
     for name, tasks in {"split": splitters, "count": counters}.items():

@@ -15,7 +15,7 @@ _PROCESS = "verify"
 
 
 class Audit:
-    """Holds the lease while it is entered, so that nothing changes. A running spout waits it out."""
+    """Holds the lease while entered, so that nothing changes. A running spout waits it out."""
 
     def __init__(self, server: Server, keys: Keys, owner: str, *, repair: bool) -> None:
         self._server, self._keys, self._repair = server, keys, repair

@@ -52,7 +52,7 @@ def folder_of(server: Server, keys: Keys) -> bytes:
 
 
 def names(server: Server, *, unfinished: bool = False) -> list[str]:
-    """List the indexes, the one started last first. `unfinished` adds those that are half dropped."""
+    """List the indexes, the one started last first. `unfinished` adds the half dropped."""
     known = [name.decode() for name in server.ask("ZRANGE", INDEXES, 0, -1, "REV")]
     whole = server.ask_all(("EXISTS", Keys(name).meta) for name in known)
     return [name for name, exists in zip(known, whole, strict=True) if exists or unfinished]

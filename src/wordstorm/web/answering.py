@@ -1,7 +1,7 @@
 """Where are the page's questions worked out, so that they slow neither counting nor each other?
 
 Look-ups run in threads. Anything that computes runs in other processes at the lowest priority,
-with the slowest kinds in a pool of their own. Equal questions that are open at once share one answer.
+with the slowest kinds in a pool of their own. Equal questions asked at once share one answer.
 """
 
 import asyncio
