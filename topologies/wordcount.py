@@ -18,7 +18,7 @@ class WordCount(Topology):
 
     config: ClassVar[dict[str, Any]] = {
         # A replay is harmless, so a block that may have died with its worker is soon sent again.
-        "topology.message.timeout.secs": 15,
+        "topology.message.timeout.secs": 10,
         # Few tuples, each of them large: spread them over all workers, and leave them room.
         "topology.disable.loadaware.messaging": True,
         "topology.component.resources.onheap.memory.mb": 384,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import site
 import subprocess
 import sys
@@ -101,7 +102,7 @@ def test_the_stock_route_from_a_project_that_init_wrote(victim, tmp_path):
     assert oracle.stored_postings(victim.client, "hello") == oracle.postings_of(
         oracle.texts_in(HELLO)
     )
-    assert "wordcount" in sparse("list")
+    assert re.search(r"\| word", sparse("list"))  # its table wraps the name
     sparse("kill", "--wait", "0")
 
 

@@ -23,7 +23,8 @@ from support.redis_server import RedisServer, cut_append_only_file
 from support.waiting import until
 
 INDEX, PASSWORD = "chaos", "chaos-secret"
-FREEZE_SECONDS = 20  # past the tuple time-out, and short of the 30 s at which Storm kills
+# Storm fails a tuple within twice its time-out, and kills a bolt that is silent for 30 s.
+FREEZE_SECONDS = 25
 CUT_SECONDS = 8  # past the lease
 RECOVERY_SECONDS = 240
 VOCABULARY = [f"{stem}{n}" for stem in ("w", "é", "ж") for n in range(150)]

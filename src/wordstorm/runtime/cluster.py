@@ -148,9 +148,9 @@ def await_spout(
                     return
                 why = f"the spout's machine cannot see the folder ({'; '.join(held.problems)})"
                 break
-        assigned, error = _condition(cluster, name)
-        if error:
-            why = _diagnosis(error)
+        assigned, errors = _condition(cluster, name)
+        if cause := next(filter(None, map(_diagnosis, errors)), None):
+            why = cause
             break
         if not assigned and waited > min(_UNASSIGNED_SECONDS, timeout / 2):
             why = "the cluster has no free slot; add a Supervisor or a slot, or kill a topology"
@@ -160,28 +160,23 @@ def await_spout(
     raise SetupError(f"'{name}' did not start, and has been taken down again: {why}")
 
 
-def _condition(cluster: Cluster, name: str) -> tuple[bool, str | None]:
-    """Say whether the topology has workers, and give an error that one of them has reported."""
+def _condition(cluster: Cluster, name: str) -> tuple[bool, list[str]]:
+    """Say whether the topology has workers, and list the errors that they have reported."""
     summary = cluster.running(name)
     if summary is None:
         raise SetupError(f"'{name}' was killed before it had started")
     with cluster.nimbus() as nimbus:
-        errors = [
-            it.error for some in nimbus.getTopologyInfo(summary.id).errors.values() for it in some
-        ]
-    # The spout of the topology that this one replaces may hold the lease for a moment yet.
-    lasting = [error for error in errors if "already being counted" not in error]
-    return summary.num_workers > 0, min(lasting, key=len, default=None)
+        reported = nimbus.getTopologyInfo(summary.id).errors.values()
+    return summary.num_workers > 0, [it.error for some in reported for it in some]
 
 
-def _diagnosis(error: str) -> str:
+def _diagnosis(error: str) -> str | None:
+    """Return None for an error that only follows from another, or that may pass."""
     install = "install virtualenvs/wordcount.txt there (`wordstorm init DIR` writes it)"
     if missing := re.search(r"No module named '([\w.]+)'", error):
         return f"the workers lack the Python package '{missing[1]}'; {install}"
-    if "Cannot run program" in error or "Error when launching multilang" in error:
-        cause = re.search(r"^\w*Error: .*", error, re.MULTILINE)
-        if not cause or "Cannot run program" in error:
-            return f"the workers have no streamparse_run on their PATH; {install}"
-        return f"on the workers, {cause[0]}"
-    first_line = error.strip().splitlines()[0]
-    return f"on the workers, {first_line.rpartition('Shell Process Exception: ')[2]}"
+    if "Cannot run program" in error:
+        return f"the workers have no streamparse_run on their PATH; {install}"
+    said = re.search(r"(?:Shell Process Exception|^[\w.]+Error): (.*)", error, re.MULTILINE)
+    # The spout of the topology that this one replaces may hold the lease for a moment yet.
+    return f"on the workers, {said[1]}" if said and "already being" not in said[1] else None
