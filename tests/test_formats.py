@@ -224,6 +224,7 @@ def test_a_crawl_dump_is_known_by_its_content(read, header):
 
 def test_text_that_only_looks_a_little_like_something_else_is_text(read):
     assert read("links.txt", "http://x.example/\tmy site\n").format == "text"
+    assert read("a.tsv", "url\ttext\nhttp://x.example/\ta <b>", text_field="text").format == "csv"
     assert read("notes.txt", "Write <html> first.\n<meta charset=koi8-r> café").encoding == "utf-8"
     assert read("build.log", "\x1b[1;32mok ✓\x1b[0m done\n").documents[0].words == ["ok", "done"]
 

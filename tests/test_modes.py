@@ -83,6 +83,14 @@ def test_a_file_is_not_moved_until_redis_has_had_time_to_save_its_counts(collect
     assert (collecting.states(), done.exists()) == ({"a.txt": "counted"}, False)
 
 
+def test_an_empty_folder_that_should_be_empty_is_no_outage(collecting, tmp_path):
+    collecting.settle({"a.txt": "moved on"})
+    collecting.folder.rename(tmp_path / "as another machine mounted it")
+    collecting.folder.mkdir()
+    collecting.check({"a.txt": "moved on"})
+    assert collecting.index.status().problems == []
+
+
 def test_a_done_dir_inside_the_folder_is_not_counted_or_overwritten(start, tmp_path):
     pipeline = start(done_dir=str(tmp_path / "texts/done"))
     pipeline.write({"done/a.txt": "earlier", "a.txt": "new"})

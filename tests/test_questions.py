@@ -95,7 +95,8 @@ def test_rows_go_straight_into_a_data_frame(index):
         ('"of the rain" OR fog', '"of the rain" fog'),
     ],
 )
-def test_scores_equal_tantivys(index, query, in_tantivy):
+def test_scores_equal_tantivys(index, query, in_tantivy, monkeypatch):
+    monkeypatch.setattr("wordstorm.query.search._READ_AT_ONCE", 2)
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("body")
     schema.add_text_field("name", stored=True)

@@ -63,16 +63,16 @@ class Churn(threading.Thread):
 
 
 class Victim:
-    """Each fault returns once its cause is over. Recovery is timed from then."""
+    """Recovery is timed from the end of a fault, unless it gives an earlier moment."""
 
     def __init__(self, home):
         self.home, self.folder, self._stack = home, home / "texts", contextlib.ExitStack()
         self.folder.mkdir(parents=True)
         self.chance = random.Random()
         self.faults = {
-            "kill the spout": lambda: kill(self.one("FolderSpout")),
-            "kill a split bolt": lambda: kill(self.one("SplitBolt")),
-            "kill a count bolt": lambda: kill(self.one("CountBolt")),
+            "kill the spout": lambda: self.kill_one("FolderSpout"),
+            "kill a split bolt": lambda: self.kill_one("SplitBolt"),
+            "kill a count bolt": lambda: self.kill_one("CountBolt"),
             "freeze a count bolt": lambda: self.freeze("CountBolt"),
             "freeze a split bolt": lambda: self.freeze("SplitBolt"),
             "kill Redis": self.kill_redis,
@@ -88,7 +88,20 @@ class Victim:
         self._stack.close()
 
     def one(self, named):
+        """Choose among a whole topology's processes, not those of one that is coming or going."""
+        until(self.is_whole, RECOVERY_SECONDS, "all of one topology runs")
         return self.chance.choice(until(lambda: self.processes(named), RECOVERY_SECONDS, named))
+
+    def is_whole(self):
+        return len(self.processes("FolderSpout")) == 1
+
+    def kill_one(self, named):
+        process, before = self.one(named), set(self.processes(named))
+        kill(process)
+        killed_at = time.monotonic()
+        # A file could slip through before Storm notices, which would flatter the time to recover.
+        until(lambda: set(self.processes(named)) - before, RECOVERY_SECONDS, f"a new {named}")
+        return killed_at
 
     def freeze(self, named):
         process = self.one(named)
@@ -102,7 +115,7 @@ class LocalVictim(Victim):
     def begin(self):
         self.wordstorm = Commands(self.home / "home", WORDSTORM_INDEX=INDEX)
         self.faults |= {
-            "kill the JVM": lambda: kill(self.one("Launcher")),
+            "kill the JVM": lambda: self.kill_one("Launcher"),
             "kill the run": self.kill_run,
         }
         self._stack.callback(self.wordstorm, "stop")
@@ -145,13 +158,16 @@ class ClusterVictim(Victim):
         if not self._guarded:
             self.take_out_the_guard()
         self.faults |= {
-            "kill a worker": lambda: kill(self.one("daemon.worker.Worker")),
+            "kill a worker": lambda: self.kill_one("daemon.worker.Worker"),
             "kill a Supervisor": lambda: self.bounce(f"supervisor-{self.chance.choice('12')}"),
             "kill Nimbus": lambda: self.bounce("nimbus"),
             "cut the link to Redis": self.cut_link,
             "submit again": self.submit_again,
         }
         self.submit()
+
+    def is_whole(self):
+        return super().is_whole() and len(self.processes("daemon.worker.Worker")) == 2
 
     def take_out_the_guard(self):
         """Submit from a copy of the project whose count bolts do not look at their tickets."""

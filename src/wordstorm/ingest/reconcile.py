@@ -152,7 +152,9 @@ class Reconciler:
     def _whole_scan(self) -> Iterator[None]:
         self._watch.renew()  # before the walk, so that no change falls between the two
         began, self._scan_at, self._scan_not_before = self._clock(), math.inf, math.inf
-        scan, cost = Scan(self._root, self._selection, self.ledger.anchors), 0.0
+        # An empty folder is taken for an outage only if there are files that it should have.
+        expected = any(record.tracked for record in self.ledger.files.values())
+        scan, cost = Scan(self._root, self._selection, self.ledger.anchors if expected else {}), 0.0
         self._newcomers, slice_began = scan.newcomers, time.monotonic()
         for _ in chain(scan.slices(), self._take_in(scan, began)):
             cost += time.monotonic() - slice_began

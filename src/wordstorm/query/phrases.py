@@ -27,7 +27,7 @@ def upper_bounds(found: list[dict[str, int]]) -> dict[str, int]:
     return rarest
 
 
-def phrase_frequencies(passages: Passages, words: Words, documents: set[str]) -> dict[str, int]:
+def phrase_frequencies(passages: Passages, words: Words, documents: list[str]) -> dict[str, int]:
     """Count a phrase in the stored text of `documents`. Occurrences may overlap."""
     sought, size = needle(words.keys, prefix=words.prefix), len(words.keys)
     found: Counter[str] = Counter()

@@ -1,7 +1,8 @@
 """Which documents answer a query best? BM25, as Lucene computes it but with exact lengths."""
 
+import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
@@ -10,12 +11,14 @@ from wordstorm.query.phrases import frequencies, phrase_frequencies, upper_bound
 from wordstorm.query.rows import Hit
 from wordstorm.query.scope import Scope, first
 from wordstorm.query.syntax import Group, Not, Query, Words, parse
+from wordstorm.store.reads import batches
 
 K1, B = 1.2, 0.75
 
 _WORDS_BEFORE, _WORDS_AFTER = 8, 18
 _EDGE_CHARACTERS = 100
 _PLACES_WEIGHED = 50
+_READ_AT_ONCE = 200
 
 Scores = dict[str, float]
 _Place = tuple[int, int, int]  # first word, last word, and which of the sought it is
@@ -35,7 +38,7 @@ def search(scope: Scope, text: str, n: int) -> list[Hit]:
     if query is None:
         return []
     passages = Passages(scope)
-    scores = _Scorer(scope, passages).scores(query, None)
+    scores = _Scorer(scope, passages).scores(query, None, n)
     least = min(first(sorted(scores.values(), reverse=True), n), default=0.0)
     names = scope.reader.names(it for it, score in scores.items() if score >= least)
     best = first(sorted(names, key=lambda it: (-scores[it], names[it])), n)
@@ -54,10 +57,10 @@ class _Scorer:
         self._everywhere = cache(lambda word: frequencies(self._whole, word))
         self._lengths: dict[str, int] = {}
 
-    def scores(self, query: Query, among: set[str] | None) -> Scores:
-        """Score the documents that match, of those in `among` or else of all in scope."""
+    def scores(self, query: Query, among: set[str] | None, n: int = 0) -> Scores:
+        """Score the matches in `among`, or else in scope. All but the best `n` may be left out."""
         if isinstance(query, Words):
-            return self._words(query, among)
+            return self._words(query, among, n)
         if isinstance(query, Not):
             scope = self._scope
             if among is None:
@@ -72,7 +75,7 @@ class _Scorer:
             total, among = (found, set(found)) if query.needs_all else (total | found, among)
         return total
 
-    def _words(self, words: Words, among: set[str] | None) -> Scores:
+    def _words(self, words: Words, among: set[str] | None, n: int) -> Scores:
         each = words.each()
         spreads = [len(self._everywhere(word)) for word in each]
         weight = sum(idf(spread, max(self._documents, spread)) for spread in spreads)
@@ -81,12 +84,22 @@ class _Scorer:
             [self._everywhere(it) if whole else frequencies(self._scope, it) for it in each]
         )
         documents = set(counts) if among is None else among & counts.keys()
-        if len(each) > 1:
-            counts = phrase_frequencies(self._passages, words, documents)
-            documents = set(counts)
         lengths, mean = self._lengths, self._mean_length
         lengths |= self._scope.reader.lengths(documents - lengths.keys())
-        return {it: weight * saturation(counts[it], lengths.get(it, 0), mean) for it in documents}
+
+        def scored(found: Iterable[tuple[str, int]]) -> Scores:
+            return {it: weight * saturation(count, lengths.get(it, 0), mean) for it, count in found}
+
+        bounds = scored((it, counts[it]) for it in documents)
+        if len(each) == 1:
+            return bounds
+        # Reading text is slow, so it stops once no unread document could be among the best.
+        scores: Scores = {}
+        for some in batches(sorted(bounds, key=bounds.__getitem__, reverse=True), _READ_AT_ONCE):
+            if 0 < n <= len(scores) and bounds[some[0]] < heapq.nlargest(n, scores.values())[-1]:
+                break
+            scores |= scored(phrase_frequencies(self._passages, words, some).items())
+        return scores
 
 
 def _sought(query: Query, negated: bool = False) -> Iterator[Words]:

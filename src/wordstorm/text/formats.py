@@ -68,7 +68,8 @@ def recognise(name: str, text: bytes, settings: Settings) -> Layout:
     """Work out a file's layout from the start of its `text`."""
     head, suffix = text[:_HEAD_BYTES], _suffix(name)
     found = settings.read_as
-    if found is None and _is_crawl(head):
+    names_a_column = settings.text_field and _BY_SUFFIX.get(suffix) == "csv"
+    if found is None and not names_a_column and _is_crawl(head):
         found = "crawl"
     found = found or markup_format(name, head, settings) or _BY_SUFFIX.get(suffix)
     if found is None and suffix == "json":

@@ -85,7 +85,8 @@ class Streamer:
         wanted = keys != _NEWLINE
         wanted[1:] |= wanted[:-1].copy()
         wanted[0] = True
-        return _BARE_UNDERSCORES.sub(b"", keys[wanted].tobytes())[1:]
+        stream = keys[wanted].tobytes()
+        return (_BARE_UNDERSCORES.sub(b"", stream) if b"_" in text else stream)[1:]
 
     def _mend_non_ascii(self, text: bytes, blanked: bytearray) -> bytearray:
         """Put ICU's words in place of each run between blanks that is not all ASCII."""
