@@ -133,6 +133,7 @@ DAMAGE = {
     "names": (["DEL", "names"], "should be 'b'"),
     "lengths": (["DEL", "lengths"], "the length of 'a.txt'"),
     "the word count": (["HSET", "tally", "words", 1], "the number of words"),
+    "the tally": (["DEL", "tally"], "the number of words"),
     "text": (["DEL", "text"], "the stored text of 'a.txt'"),
     "the catalog": (["DEL", "catalog"], "the catalog's entry"),
     "segments": (["DEL", "segments:6"], "is damaged"),
@@ -153,8 +154,19 @@ def test_verify_names_damage_and_repair_mends_it(pipeline, damage):
         assert named in "\n".join(verdict.differences)
     pipeline.check(COUNTED)
     assert verify(pipeline.server, pipeline.keys, repair=False).differences == []
-    pipeline.write({"a.txt": "edited", "b.jsonl": ""})
-    pipeline.check({"a.txt": "edited"})
+    pipeline.write({"a.txt": "edited", "b.jsonl": "", "c.txt": "new"})
+    pipeline.check({"a.txt": "edited", "c.txt": "new"})
+
+
+def test_repair_keeps_a_gone_file_whose_piece_records_are_lost(pipeline):
+    pipeline.settle({"a.txt": "kept kept"})
+    (pipeline.folder / "a.txt").unlink()
+    pipeline.settle()
+    pipeline.client.delete(pipeline.keys.pieces)
+    assert not verify(pipeline.server, pipeline.keys, repair=True).ok
+    pipeline.check({"a.txt": "kept kept"})
+    pipeline.settle(forget=["a.txt"])
+    pipeline.check({})
 
 
 def test_verify_recounts_gone_files_from_their_text_and_sees_files_that_are_behind(pipeline):

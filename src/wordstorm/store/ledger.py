@@ -68,10 +68,13 @@ class Ledger:
             for record in map(files.decode, page[1::2]):
                 self.files[record.path] = record
                 self._retally(record.id, record)
+                self._next_file = max(self._next_file, int(record.id) + 1)
             self.commit()  # keeps the lease through a long load
         for page in server.scan("HSCAN", keys.pieces):
             self.pieces.update((id.decode(), pieces.decode(data)) for id, data in pairs(page))
             self.commit()
+
+        self._write_tally()
 
     def new_file(self, path: bytes, name: bytes) -> FileRecord:
         record = self.files[path] = FileRecord(str(self._next_file), path, name)
@@ -201,9 +204,12 @@ class Ledger:
         for id, record in files.items():
             self._retally(id, record)
         if files:
-            tally = flat((field, self._tally[field]) for field in (*STATES, "gone_words"))
-            self._batch.add("HSET", keys.tally, "next_file", self._next_file, *tally)
+            self._write_tally()
         self._changed_files, self._changed_pieces, self._changed_queue = {}, set(), set()
+
+    def _write_tally(self) -> None:
+        sums = flat((field, self._tally[field]) for field in (*STATES, "gone_words"))
+        self._batch.add("HSET", self._keys.tally, "next_file", self._next_file, *sums)
 
     def _write(self, key: str, values: dict[str, Argument | None]) -> None:
         kept = ((field, value) for field, value in values.items() if value is not None)

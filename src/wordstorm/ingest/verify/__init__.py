@@ -1,0 +1,36 @@
+"""Does Redis hold what a plain recount gives?
+
+The check runs from the outside in: files against their stored text, that text (by the plain word
+rule) against the segments, and the recount against the postings and totals.
+"""
+
+import secrets
+from collections.abc import Callable
+
+from wordstorm.ingest.verify.counts import check_counts
+from wordstorm.ingest.verify.files import check_files
+from wordstorm.ingest.verify.inquiry import Inquiry, Verdict
+from wordstorm.store import indexes
+from wordstorm.store.audit import Audit
+from wordstorm.store.keys import Keys
+from wordstorm.store.server import Server
+from wordstorm.text import limits
+
+__all__ = ["Verdict", "verify"]
+
+
+def verify(
+    server: Server,
+    keys: Keys,
+    *,
+    repair: bool,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    piece_bytes: int = limits.PIECE_BYTES,
+) -> Verdict:
+    """Say what differs. With `repair` also mend it, except for the files that are behind."""
+    meta = indexes.require(server, keys)
+    with Audit(server, keys, secrets.token_hex(8), repair=repair) as audit:
+        inquiry = Inquiry(audit, keys, meta.settings, progress)
+        check_files(inquiry, meta.folder, piece_bytes)
+        check_counts(inquiry)
+    return inquiry.verdict
