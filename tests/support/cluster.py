@@ -135,12 +135,13 @@ class StormCluster:
 
     def processes(self, named):
         """Find this cluster's processes, which outlive a Supervisor, by where they run."""
-        return [
-            process
-            for process in psutil.process_iter(["cmdline", "cwd"])
-            if named in " ".join(process.info["cmdline"] or ())
-            and (process.info["cwd"] or "").startswith(str(self.home))
-        ]
+        found = []
+        for process in psutil.process_iter(["cmdline", "cwd"]):
+            command, cwd = " ".join(process.info["cmdline"] or ()), process.info["cwd"] or ""
+            # A worker's parent is a LogWriter, whose arguments are the worker's whole command.
+            if named in command and "LogWriter" not in command and cwd.startswith(str(self.home)):
+                found.append(process)
+        return found
 
     def logs(self):
         return "".join(path.read_text(errors="replace") for path in self.home.glob("logs/**/*.log"))
