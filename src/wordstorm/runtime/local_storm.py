@@ -81,10 +81,10 @@ class LocalStorm:
         )
         runner.chmod(0o700)
         classpath = os.pathsep.join(map(str, [scratch / "topology.jar", *self._classpath]))
-        places_ = [f"-Djava.io.tmpdir={scratch}", f"-Dstorm.log.dir={scratch}"]
+        directories = [f"-Djava.io.tmpdir={scratch}", f"-Dstorm.log.dir={scratch}"]
         path = f"{scratch}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
         self._process = process = subprocess.Popen(
-            [self._java, *_JVM_OPTIONS, *places_, "-cp", classpath, "Launcher"],
+            [self._java, *_JVM_OPTIONS, *directories, "-cp", classpath, "Launcher"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -22,7 +22,7 @@ def java(say: Say) -> Path:
         if compiler and int(compiler[1]) >= _LEAST_JAVA:
             return Path(found)
     needed = f"a JDK, version {_LEAST_JAVA} or later (Debian: default-jdk-headless; macOS: openjdk)"
-    return _installed("openjdk", f">={_LEAST_JAVA},<26", needed, say) / "lib/jvm/bin/java"
+    return _installed("openjdk", f">={_LEAST_JAVA},<26", needed, say) / "bin/java"
 
 
 def redis_server(say: Say) -> Path:
