@@ -10,7 +10,6 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -30,7 +29,11 @@ picks = st.integers(0, 50)
 
 
 class Storm(RuleBasedStateMachine):
-    """Tuples sit in two pools, from which any may be delivered, delivered again, or lost."""
+    """Tuples sit in two pools, from which any may be delivered, delivered again, or lost.
+
+    No rule has a precondition: what the spout has emitted by when depends on real time, and the
+    choices that Hypothesis makes must not.
+    """
 
     redis = None
 
@@ -71,9 +74,10 @@ class Storm(RuleBasedStateMachine):
             self.pipeline.skip(seconds)
             self.blocks += self.pipeline.step()
 
-    @precondition(lambda self: self.blocks)
     @rule(pick=picks, applied=st.sets(st.integers(0, 8)), whole=st.booleans(), acked=st.booleans())
     def split(self, pick, applied, whole, acked):
+        if not self.blocks:
+            return
         block = self.blocks[-1 - pick % len(self.blocks)]
         for share in self.pipeline.split(block):
             self.shares.append(share)
@@ -82,10 +86,9 @@ class Storm(RuleBasedStateMachine):
         if acked:
             self.pipeline.intake.land(block.block)
 
-    @precondition(lambda self: self.shares)
     @rule(chosen=st.lists(picks, max_size=9))
     def count_late_or_again(self, chosen):
-        for pick in chosen:
+        for pick in chosen if self.shares else ():
             self.pipeline.apply(self.shares[-1 - pick % len(self.shares)])
 
     @rule()
@@ -94,10 +97,10 @@ class Storm(RuleBasedStateMachine):
         self.pipeline.restart()
         self.spout(0)
 
-    @precondition(lambda self: self.zombies)
     @rule(pick=picks)
     def wake_a_zombie(self, pick):
-        self.blocks += self.zombies[pick % len(self.zombies)].step()
+        if self.zombies:
+            self.blocks += self.zombies[pick % len(self.zombies)].step()
 
     def keys(self):
         return self.redis.client.keys(self.pipeline.keys.prefix + "*")

@@ -31,7 +31,7 @@ class Deaf(Watch):
 class Pipeline:
     def __init__(self, redis, folder, *, tuning=None, events=True, **settings):
         self.folder, self.client, self.name = folder, redis.client, f"test-{secrets.token_hex(4)}"
-        self.assignment = Assignment(str(folder), redis.url, self.name, settings, "owner")
+        self.assignment = Assignment(str(folder), redis.url, self.name, settings, self.name)
         self.server, self.keys = self.assignment.server(), self.assignment.keys()
         self.tuning, self._watch = tuning or Tuning(), Watch if events else Deaf
         self._splitter = Splitter(self.server, self.keys)

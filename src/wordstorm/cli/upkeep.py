@@ -71,15 +71,14 @@ def wait(
 
     wordstorm wait --timeout 600
     """
-    began = time.monotonic()
-    while True:
-        try:
-            index = where.open()
+    server, began = where.server(), time.monotonic()
+    # `run` may have been started only just now, and not have made or claimed its index yet.
+    while time.monotonic() - began < (_INDEX_SECONDS if timeout is None else timeout):
+        name = where.index or next(iter(stored.names(server)), None)
+        if name and lease.read(server, Keys(name)):
             break
-        except NoIndexError:  # `run` may have been started only just now
-            if time.monotonic() - began > (_INDEX_SECONDS if timeout is None else timeout):
-                raise
-            time.sleep(0.1)
+        time.sleep(0.1)
+    index = where.open()
     index.wait(None if timeout is None else timeout - (time.monotonic() - began))
 
 

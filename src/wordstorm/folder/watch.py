@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -15,6 +16,7 @@ from wordstorm.folder.paths import Selection
 from wordstorm.folder.scan import identity
 
 _MOST_QUEUED = 100_000
+_START_SECONDS = 1.0
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -57,28 +59,39 @@ class Watch(events.FileSystemEventHandler):
         self._reaches = lru_cache(1024)(selection.reaches)
         self._queue: deque[tuple[float, events.FileSystemEvent]] = deque()
         self._arrived = threading.Event()
-        self._overflowed = False
+        self._missed_events = False
         self._observer: BaseObserver | None = None
+        self._starting: threading.Thread | None = None
         self._watched: tuple[int, int] | None = None
         self.problem: str | None = None
 
     def renew(self) -> None:
         """Start watching, or start again if the root is another directory by now."""
+        if self._starting and self._starting.is_alive():
+            return
         current = identity(self._root)
         emitters = self._observer.emitters if self._observer else set()
         if current == self._watched and any(emitter.is_alive() for emitter in emitters):
             return
         self.close()
         self._watched, self.problem = current, None
-        if current is None:
-            return
-        observer = _observer()
+        if current is not None:
+            # Watching walks the whole tree, which can take longer than the spout may be silent.
+            self._starting = threading.Thread(target=self._start, daemon=True)
+            self._starting.start()
+            self._starting.join(_START_SECONDS)
+
+    def _start(self) -> None:
+        observer, began = _observer(), time.monotonic()
         try:
             observer.schedule(self, os.fsdecode(self._root), recursive=True, event_filter=_WANTED)
             observer.start()
-            self._observer = observer
         except OSError as error:
             self.problem = f"changes show only at the next scan: cannot watch ({error.strerror})"
+            return
+        self._observer = observer
+        if time.monotonic() - began > _START_SECONDS / 2:  # the scan may have begun without it
+            self._missed_events = True
 
     def close(self) -> None:
         if self._observer:
@@ -89,7 +102,7 @@ class Watch(events.FileSystemEventHandler):
         if len(self._queue) < _MOST_QUEUED:
             self._queue.append((self._clock(), event))
         else:
-            self._overflowed = True
+            self._missed_events = True
         if not self._arrived.is_set():
             self._arrived.set()
 
@@ -99,8 +112,8 @@ class Watch(events.FileSystemEventHandler):
 
     def hints(self) -> Iterator[Hint]:
         self._arrived.clear()
-        if self._overflowed:
-            self._overflowed = False
+        if self._missed_events:
+            self._missed_events = False
             yield Hint("scan", self._clock())
         for _ in range(len(self._queue)):
             at, event = self._queue.popleft()
