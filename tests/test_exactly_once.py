@@ -102,18 +102,13 @@ class Storm(RuleBasedStateMachine):
         if self.zombies:
             self.blocks += self.zombies[pick % len(self.zombies)].step()
 
-    def keys(self):
-        return self.redis.client.keys(self.pipeline.keys.prefix + "*")
-
     @rule()
     def save(self):
-        self.saved = {key: self.redis.client.dump(key) for key in self.keys()}
+        self.saved = self.pipeline.snapshot()
 
     @rule()
     def lose_all_since_the_save(self):
-        self.redis.client.delete("none", *self.keys())
-        for key, value in self.saved.items():
-            self.redis.client.restore(key, 0, value)
+        self.pipeline.go_back_to(self.saved)
 
     @invariant()
     def totals_are_always_the_sum_of_their_postings(self):
@@ -126,7 +121,7 @@ class Storm(RuleBasedStateMachine):
             self.check_the_end()
         finally:
             self.pipeline.close()
-            self.redis.client.delete("none", *self.keys())
+            self.pipeline.go_back_to({})
             self.scratch.cleanup()
 
     def check_the_end(self):
@@ -180,6 +175,26 @@ def test_an_ack_is_not_taken_as_proof(pipeline):
     assert len(pipeline.split(again)) == 1
     pipeline.deliver(again)
     pipeline.check({"a.txt": "one two three four"})
+
+
+def test_the_spout_notices_that_redis_has_lost_its_writes(pipeline):
+    pipeline.settle({"a.txt": "before"})
+    earlier = pipeline.snapshot()
+    pipeline.settle({"a.txt": "after"})
+    pipeline.go_back_to(earlier)
+    pipeline.settle()
+    assert pipeline.totals() == {"after": 1}
+
+
+def test_the_spout_notices_that_redis_has_lost_only_the_bolts_writes(pipeline):
+    pipeline.settle()
+    pipeline.write({"a.txt": "word"})
+    blocks = pipeline.next_blocks()
+    earlier = pipeline.snapshot()
+    pipeline.deliver(*blocks)
+    pipeline.go_back_to(earlier)
+    pipeline.settle()
+    assert pipeline.totals() == {"word": 1}
 
 
 def test_a_bolt_that_is_overtaken_between_its_check_and_its_write_changes_nothing(

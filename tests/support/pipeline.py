@@ -107,6 +107,15 @@ class Pipeline:
                 self.skip(0 if shipments else 0.1)
         return answer
 
+    def snapshot(self):
+        return {key: self.client.dump(key) for key in self.client.keys(self.keys.prefix + "*")}
+
+    def go_back_to(self, snapshot):
+        """Have Redis lose all since `snapshot`, with no connection breaking, as in a failover."""
+        self.client.delete("none", *self.client.keys(self.keys.prefix + "*"))
+        for key, value in snapshot.items():
+            self.client.restore(key, 0, value)
+
     @property
     def index(self):
         return Index(self.server, self.name)
