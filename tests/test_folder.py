@@ -219,7 +219,7 @@ def test_counts_are_held_for_what_can_no_longer_be_read(start, forbidden):
     forbidden.update({"a.txt", "sub"})
     pipeline.write({"a.txt": "changed"})
     pipeline.check({"a.txt": "one", "sub/b.txt": "two"})
-    assert len(pipeline.index.status().problems) == 2
+    assert len(pipeline.index.status().problems) == len(pipeline.settle().shortfalls) == 2
 
 
 def test_odd_names_are_distinct_documents(pipeline):

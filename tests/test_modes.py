@@ -139,12 +139,24 @@ def test_a_done_dir_that_cannot_be_written_is_a_problem_and_loses_nothing(collec
     assert oracle.texts_in(done) == {"a.txt": "kept"}
 
 
+def test_a_file_that_cannot_be_claimed_stays_waiting(collecting, monkeypatch):
+    def read_only(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    collecting.write({"a.txt": "word"})
+    monkeypatch.setattr(os, "mkdir", read_only)
+    assert "Read-only file system" in collecting.settle().shortfalls[0]
+    assert collecting.states() == {"a.txt": "waiting"}
+    monkeypatch.undo()
+    collecting.check({"a.txt": "word"})
+
+
 def test_forget_removes_only_what_is_gone(pipeline):
     pipeline.settle({"old/a.txt": "one", "old/b.txt": "two", "c.txt": "three"})
     assert "is not gone" in pipeline.settle(forget=["c.txt"]).error
     assert "no file 'd.txt'" in pipeline.settle(forget=["d.txt"]).error
     shutil.rmtree(pipeline.folder / "old")
-    assert pipeline.settle(forget=["old"]).names == ["old/a.txt", "old/b.txt"]
+    assert pipeline.settle(forget=["old"]).forgotten == ["old/a.txt", "old/b.txt"]
     pipeline.check({"c.txt": "three"})
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -72,7 +73,8 @@ def test_the_fast_path_equals_a_plain_recount(text):
 )
 def test_documents_in_one_text_keep_their_own_words(documents, words, keep_case):
     rule = WordRule(Settings(words=words, keep_case=keep_case))
-    stream = Streamer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
+    with mock.patch("wordstorm.text.stream._SLICE_BYTES", 5):
+        stream = Streamer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
     found = [part.decode().split("\n")[:-1] for part in stream.split(BOUNDARY + b"\n")]
     assert found == [rule.words(document) for document in documents]
 

@@ -56,7 +56,7 @@ class Dashboard:
             return
         if status.running and not self._announced:
             self._announced = True
-            say(f"Watching {status.folder} as index '{status.index}'; Ctrl-C stops")
+            say(f"Counting {status.folder} as index '{status.index}'; Ctrl-C stops")
         self._report(status.problems)
         self._peak_backlog = max(self._peak_backlog, status.backlog) if status.backlog else 0
         headline = self._headline(status)

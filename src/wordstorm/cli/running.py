@@ -63,9 +63,9 @@ def run(
 
             address = stack.enter_context(in_background(server, keys.index, host, port, token))
             say(f"The page is at {address}")
-        _count(server, assignment, private=not where.redis, once=once)
+        shortfalls = _count(server, assignment, private=not where.redis, once=once)
     if once:
-        _sum_up(Index(where.server(), keys.index))
+        _sum_up(Index(server, keys.index), shortfalls)
 
 
 def count_once(where: Where, keys: Keys, folder: Path) -> None:
@@ -76,7 +76,8 @@ def count_once(where: Where, keys: Keys, folder: Path) -> None:
     _count(server, assignment, private=not where.redis, once=True)
 
 
-def _count(server: "Server", assignment: "Assignment", *, private: bool, once: bool) -> None:
+def _count(server: "Server", assignment: "Assignment", *, private: bool, once: bool) -> list[str]:
+    """Count until interrupted, or with `once` until done. Return what could not be dealt with."""
     from wordstorm.cli.dashboard import Dashboard
     from wordstorm.runtime.local_run import LocalRun
 
@@ -95,13 +96,14 @@ def _count(server: "Server", assignment: "Assignment", *, private: bool, once: b
                     local.tend()
                     dashboard.refresh(index)
                 with contextlib.suppress(StoreError):
-                    if once and question.poll():
-                        return
+                    if once and (answer := question.poll()):
+                        return answer.shortfalls
                 time.sleep(0.05 if once else _REFRESH_SECONDS)
     except KeyboardInterrupt:
         if once:
             raise
         say("Stopped. The counts stay in Redis, and the next run goes on from them")
+    return []
 
 
 def _stop_on_signals() -> None:
@@ -115,7 +117,7 @@ def _stop_on_signals() -> None:
         signal.signal(signal.SIGHUP, interrupt)
 
 
-def _sum_up(index: Index) -> None:
+def _sum_up(index: Index, shortfalls: list[str]) -> None:
     from wordstorm.cli.dashboard import summary
 
     status = index.status()
@@ -126,6 +128,9 @@ def _sum_up(index: Index) -> None:
         raise WordstormError(
             f"{failed:,} of the files failed; see `wordstorm files --state failed`"
         )
+
+    if shortfalls:
+        raise WordstormError(f"not all of the folder was dealt with: {'; '.join(shortfalls)}")
 
 
 def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Token = None) -> None:

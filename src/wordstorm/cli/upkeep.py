@@ -79,7 +79,8 @@ def wait(
             break
         time.sleep(0.1)
     index = where.open()
-    index.wait(None if timeout is None else timeout - (time.monotonic() - began))
+    for problem in index.wait(None if timeout is None else timeout - (time.monotonic() - began)):
+        say(f"Problem: {problem}")
 
 
 def forget(paths: Annotated[list[str], Argument(metavar="PATH...")], where: Where) -> None:
@@ -99,7 +100,7 @@ def forget(paths: Annotated[list[str], Argument(metavar="PATH...")], where: Wher
         answer = state.ask_spout(index.reader, Request(forget=names), None)
         if answer.error:
             raise WordstormError(answer.error)
-        forgotten = answer.names
+        forgotten = answer.forgotten
     else:
         forgotten = forget_while_stopped(server, keys, names)
     for name in forgotten:

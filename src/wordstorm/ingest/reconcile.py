@@ -112,8 +112,12 @@ class Reconciler:
         yield self._absences.oldest()
 
     def problems(self) -> list[str]:
-        single = (self._watch.problem, self.dispatcher.problem(), self._absences.problem())
-        found = [*filter(None, single), *self._outages, *self._recounter.unreadable.values()]
+        return [*filter(None, (self._watch.problem, self.dispatcher.problem())), *self.shortfalls()]
+
+    def shortfalls(self) -> list[str]:
+        """List the problems that keep the counts from being those of the folder."""
+        found = [*filter(None, [self._absences.problem()]), *self._outages]
+        found += self._recounter.unreadable.values()
         found += self._collector.stuck.values() if self._collector else ()
         if (more := len(found) - _LISTED_PROBLEMS) > 0:
             found[_LISTED_PROBLEMS:] = [f"and {more:,} more problems"]
@@ -181,6 +185,7 @@ class Reconciler:
         ):
             for path in troubled.keys() - scan.files.keys():
                 del troubled[path]
+                self.ledger.set_queued(path, False)
         for number, (path, found) in enumerate(scan.files.items(), 1):
             if number % ENTRIES_PER_SLICE == 0:
                 yield
@@ -229,8 +234,10 @@ class Reconciler:
             self.jobs.start(item.path, "read", self._read(item), item.since)
 
     def _read(self, item: Item) -> Work:
+        unclaimed = False
         if self._collector:
             yield from self._collector.collect(item.path, item.since)
+            unclaimed = item.path in self._collector.stuck and not is_claim(item.path)
         else:
             yield from self._recounter.count(item.path, item.since)
-        self.ledger.set_queued(item.path, False)
+        self.ledger.set_queued(item.path, unclaimed)

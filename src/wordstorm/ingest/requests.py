@@ -46,4 +46,5 @@ class Requests:
             reconciler.jobs.start(record.path, "forget", reconciler.remover.forget(record), scanned)
         while records and reconciler.has_work_since(scanned):
             yield None
-        yield Answer(names=sorted(display(record.name) for record in records))
+        forgotten = sorted(display(record.name) for record in records)
+        yield Answer(forgotten=forgotten, shortfalls=reconciler.shortfalls())

@@ -87,7 +87,7 @@ class Splitter:
             self._heartbeat()
             text = parsed.text()
             stored = parcel.text if text == sent else zstandard.compress(text, 1)
-            return parsed, stored, _streamer(settings).stream(text)
+            return parsed, stored, _streamer(settings).stream(text, self._heartbeat)
         except BadFileError as error:
             return str(error)
         except Exception as error:

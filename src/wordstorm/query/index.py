@@ -179,6 +179,9 @@ class Index:
 
         return first(files(self.reader, state), n)
 
-    def wait(self, timeout: float | None = None) -> None:
-        """Return once all that is in the folder now has been dealt with. Raise on time-out."""
-        state.ask_spout(self.reader, Request(), timeout)
+    def wait(self, timeout: float | None = None) -> list[str]:
+        """Wait until all that is in the folder now has been dealt with. Raise on time-out.
+
+        Returns the problems, such as an unreadable subfolder, that left some of it out.
+        """
+        return state.ask_spout(self.reader, Request(), timeout).shortfalls

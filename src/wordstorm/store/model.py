@@ -80,4 +80,5 @@ class Request(msgspec.Struct):
 
 class Answer(msgspec.Struct):
     error: str | None = None
-    names: list[str] = []
+    forgotten: list[str] = []
+    shortfalls: list[str] = []  # what could not be dealt with

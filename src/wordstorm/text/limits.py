@@ -11,6 +11,8 @@ NESTING_LEVELS = 5_000
 EXPANDED_BYTES = 256 * MIB
 EXPANSION_RATIO = 200
 
-# What a word pattern may spend on a piece: the first, plus the second for each MiB.
+# What a word pattern may spend on a piece: the first, plus the second for each MiB. On one long
+# line it stops at the third, before Storm takes the bolt for dead.
 PATTERN_SECONDS = 2.0
 PATTERN_SECONDS_PER_MIB = 3.0
+PATTERN_SECONDS_AT_MOST = 20.0

@@ -7,6 +7,7 @@ other characters go to ICU, and each distinct run goes once.
 
 import re
 import string
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from wordstorm.text.words import WordRule, is_word, segments
 BOUNDARY = b"\xff"
 
 _NEWLINE = ord("\n")
+_SLICE_BYTES = limits.MIB
 _MEMO_RUNS = 200_000
 _MEMO_RUN_BYTES = 100
 _BARE_UNDERSCORES = re.compile(rb"\n_+(?=\n)")
@@ -50,10 +52,20 @@ class Streamer:
         self._table = _AS_WRITTEN if rule.keep_case else _FOLDED
         self._memo: dict[bytes, bytes] = {}
 
-    def stream(self, text: bytes) -> bytes:
-        """Return the stream of UTF-8 `text`. Each BOUNDARY comes through as a key of its own."""
-        spaced = text.replace(BOUNDARY, b"\n" + BOUNDARY + b"\n")
-        stream = self._by_table(spaced) if self._rule.name == "unicode" else self._plainly(text)
+    def stream(self, text: bytes, pause: Callable[[], None] = lambda: None) -> bytes:
+        """Return the stream of UTF-8 `text`. Each BOUNDARY comes through as a key of its own.
+
+        A long text is taken some lines at a time, with a call of `pause` in between.
+        """
+        parts, start = [], 0
+        while (end := text.find(b"\n", start + _SLICE_BYTES)) >= 0:
+            parts.append(self._slice(text[start:end]))
+            start = end
+            pause()
+        return b"".join([*parts, self._slice(text[start:])])
+
+    def _slice(self, text: bytes) -> bytes:
+        stream = self._by_table(text) if self._rule.name == "unicode" else self._plainly(text)
         if len(stream) > limits.WORD_BYTES:
             ends = np.flatnonzero(np.frombuffer(stream, np.uint8) == _NEWLINE)
             if np.diff(ends, prepend=-1).max() - 1 > limits.WORD_BYTES:
@@ -73,7 +85,7 @@ class Streamer:
         return (BOUNDARY + b"\n").join("\n".join([*some, ""]).encode() for some in keys)
 
     def _by_table(self, text: bytes) -> bytes:
-        text = b"\n" + text + b"\n"
+        text = b"\n" + text.replace(BOUNDARY, b"\n" + BOUNDARY + b"\n") + b"\n"
         kinds = np.frombuffer(text.translate(_KINDS), np.uint8)
         marks = (kinds > _DIGIT).nonzero()[0]
         joining = marks[(kinds[marks - 1] & kinds[marks + 1] & (kinds[marks] >> 2)) > 0]

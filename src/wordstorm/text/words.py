@@ -90,7 +90,7 @@ class WordRule:
     def _matches(self, text: str) -> Iterator[tuple[int, int]]:
         # Processor time, so that a busy or suspended machine does not fail a sound pattern.
         allowed = limits.PATTERN_SECONDS + limits.PATTERN_SECONDS_PER_MIB * len(text) / limits.MIB
-        offset = 0
+        allowed, offset = min(allowed, limits.PATTERN_SECONDS_AT_MOST), 0
         for line in text.split("\n"):
             began = time.process_time()
             try:
