@@ -45,6 +45,7 @@ pins: .venv/developing
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	@echo "Installing wordstorm into .venv"
+	@PYTHON=$(PYTHON) scripts/system-packages venv
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check uv
 	@$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraint requirements-dev.txt --editable .
