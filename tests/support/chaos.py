@@ -159,8 +159,8 @@ class ClusterVictim(Victim):
             self.take_out_the_guard()
         self.faults |= {
             "kill a worker": lambda: self.kill_one("daemon.worker.Worker"),
-            "kill a Supervisor": lambda: self.bounce(f"supervisor-{self.chance.choice('12')}"),
-            "kill Nimbus": lambda: self.bounce("nimbus"),
+            "kill a Supervisor": lambda: self.kill_daemon(f"supervisor-{self.chance.choice('12')}"),
+            "kill Nimbus": lambda: self.kill_daemon("nimbus"),
             "cut the link to Redis": self.cut_link,
             "submit again": self.submit_again,
         }
@@ -189,9 +189,8 @@ class ClusterVictim(Victim):
         self.submit()
         return began
 
-    def bounce(self, daemon):
+    def kill_daemon(self, daemon):
         kill(self.cluster.daemons[daemon])
-        self.cluster.start(daemon)
 
     def kill_redis(self):
         self.redis.kill()

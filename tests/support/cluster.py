@@ -10,6 +10,7 @@ import shlex
 import site
 import subprocess
 import sys
+import threading
 
 import psutil
 
@@ -38,6 +39,8 @@ class StormCluster:
             "use scripts/isolated"
         )
         self.home, self.java, self.daemons = home, programs.java(print), {}
+        self._ending = threading.Event()
+        self._keeper = threading.Thread(target=self._keep_daemons_up, daemon=True)
         self.client = Cluster.named(NIMBUS, None)
         for directory in ("lib", "log4j2", "bin", "logs"):
             (home / directory).mkdir(parents=True)
@@ -69,10 +72,20 @@ class StormCluster:
     def __enter__(self):
         for name in ("zookeeper", "nimbus", "supervisor-1", "supervisor-2"):
             self.start(name)
+        self._keeper.start()
         self.await_supervisors()
         return self
 
+    def _keep_daemons_up(self):
+        """Storm's daemons halt on any surprise, and count on something like systemd for this."""
+        while not self._ending.wait(0.1):
+            for name, process in list(self.daemons.items()):
+                if process.poll() is not None:
+                    self.start(name)
+
     def __exit__(self, *_):
+        self._ending.set()
+        self._keeper.join()
         for process in [*self.daemons.values(), *self.processes(f"-Dstorm.home={self.home}")]:
             for member in [] if is_over(process) else [*process.children(recursive=True), process]:
                 kill(member)
