@@ -6,6 +6,7 @@ import pytest
 
 from support.commands import EXAMPLES
 from support.redis_server import RedisServer, cut_append_only_file
+from support.waiting import until
 from wordstorm.errors import LeaseError, StoreError
 from wordstorm.ingest.verify import verify
 from wordstorm.runtime.private_redis import free_port
@@ -35,6 +36,56 @@ def test_intake_pauses_while_redis_is_down_and_makes_up_for_what_it_lost(
     cut_append_only_file(own_redis.directory, lost_bytes)
     own_redis.start()
     pipeline.check(COUNTED | {"c.txt": "meanwhile"})
+
+
+def tear_inside_a_transaction(directory):
+    """Cut the file inside a command: after a total has been set, and before its postings."""
+    (log,) = directory.glob("appendonlydir/*.incr.aof")
+    data = log.read_bytes()
+    log.write_bytes(data[: data.rindex(b"word:tom")])
+
+
+@pytest.mark.parametrize("may_rewrite", [True, False])
+def test_a_torn_transaction_does_not_come_back_at_the_next_restart(start, tmp_path, may_rewrite):
+    rights = [
+        "--user",
+        "default",
+        "on",
+        "nopass",
+        "~*",
+        "+@all",
+        *["-bgrewriteaof"] * (not may_rewrite),
+    ]
+    with RedisServer(tmp_path / "redis", "--appendonly", "yes", *rights) as server:
+        pipeline = start(server)
+        pipeline.settle({"a.txt": "tom"})
+        server.kill()
+        tear_inside_a_transaction(server.directory)
+        server.start()
+        pipeline.settle({"a.txt": "jerry"})
+        until(lambda: not server.client.info()["aof_rewrite_in_progress"])
+        server.kill()
+        server.start()
+        if not may_rewrite:  # then the damage must show, on a server that has the fault
+            assert bool(pipeline.index.status().problems) == (
+                pipeline.index.count("tom")[0].count > 0
+            )
+            verify(pipeline.server, pipeline.keys, repair=True)
+        pipeline.check({"a.txt": "jerry"})
+        assert pipeline.index.status().problems == []
+
+
+def test_the_private_redis_cuts_a_torn_transaction_off_whole(wordstorm):
+    client = Server(wordstorm("url").stdout.strip())
+    client.atomically([("SET", "kept", 1), ("SET", "too", 1)])
+    client.atomically([("SET", "half", 1), ("SET", "word:tom", 1)])
+    wordstorm("stop")
+    tear_inside_a_transaction(wordstorm.home / "redis")
+    for _ in range(2):
+        client = Server(wordstorm("url").stdout.strip())
+        client.atomically([("SET", "later", 1), ("SET", "too", 2)])
+        assert sorted(client.ask("KEYS", "*")) == [b"kept", b"later", b"too"]
+        wordstorm("stop")
 
 
 def test_a_full_redis_pauses_counting_says_so_and_can_still_drop(start, own_redis):

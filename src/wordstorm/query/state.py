@@ -5,7 +5,7 @@ import time
 from wordstorm.errors import UsageError, WordstormError
 from wordstorm.folder.paths import display
 from wordstorm.query.rows import IndexInfo, Receipt, Status
-from wordstorm.store import indexes, lease
+from wordstorm.store import indexes, lease, torn
 from wordstorm.store.keys import Keys
 from wordstorm.store.model import STATES, Answer, Request, State
 from wordstorm.store.reads import Reader
@@ -28,6 +28,8 @@ def status(reader: Reader) -> Status:
     files["waiting"] += queued
     oldest = held.oldest_waiting if held else None
     problems = [*indexes.troubles(info), *(held.problems if held else ()), *filter(None, [trouble])]
+    if tally.get(torn.FIELD):
+        problems.insert(0, torn.PROBLEM)
     return Status(
         index=reader.keys.index,
         folder=display(meta.folder),

@@ -34,6 +34,7 @@ loglevel warning
 save ""
 appendonly yes
 appendfsync everysec
+aof-load-truncated no
 auto-aof-rewrite-min-size 256mb
 maxmemory-policy noeviction
 hash-max-listpack-entries 512
@@ -45,14 +46,14 @@ def url(say: Say) -> str:
     directory = places.home("redis")
     with (directory / "start.lock").open("w") as starting:
         fcntl.flock(starting, fcntl.LOCK_EX)
-        deadline, started, loading = time.monotonic() + _START_SECONDS, False, False
+        deadline, starts, loading = time.monotonic() + _START_SECONDS, 0, False
         while time.monotonic() < deadline:
             with (directory / "alive.lock").open("w") as alive:
                 if _try_lock(alive):
-                    if started:
+                    if starts and (starts > 1 or not _cut_torn_end(directory)):
                         break
                     _start(directory, alive, say)
-                    started = True
+                    starts += 1
             with contextlib.suppress(StoreError):
                 if Server(_url(directory)).info()["loading"] == "0":
                     return _url(directory)
@@ -138,6 +139,22 @@ def _start(directory: Path, alive: IO[str], say: Say) -> None:
             umask=0o077,
             env=os.environ | {"LC_ALL": "C"},  # Redis will not start in a locale that is missing
         )
+
+
+def _cut_torn_end(directory: Path) -> bool:
+    """If a crash has torn the append-only file, cut it back to a whole transaction, and say so.
+
+    The server's own way of loading such a file is not safe: see store/torn.py.
+    """
+    last_words = (directory / "redis.log").read_text(errors="replace").splitlines()[-4:]
+    if not any("Unexpected end of file" in line for line in last_words):
+        return False
+    program = Path(_state(directory)["program"])
+    # The server is its own checker, when called by that name.
+    checker = [program.name.replace("-server", "-check-aof"), "--fix"]
+    manifest = directory / "appendonlydir" / "appendonly.aof.manifest"
+    subprocess.run([*checker, manifest], executable=program, input=b"y\n", capture_output=True)
+    return True
 
 
 def free_port(preferred: int = 0) -> int:

@@ -7,6 +7,7 @@ from collections import Counter
 
 import msgspec
 
+from wordstorm.store import torn
 from wordstorm.store.keys import CATALOG_SHARD, Keys
 from wordstorm.store.model import Entry
 from wordstorm.store.server import Batch, Server, flat
@@ -48,7 +49,7 @@ def apply_catalog(server: Server, keys: Keys, block: str, share: CatalogShare) -
             if changes := _length_changes(old, share.pieces):
                 (before,) = link.exchange(Batch([("HMGET", keys.lengths, *changes)]))
                 _change_lengths(batch, keys, changes, before)
-            if link.commit(batch) is not None:
+            if link.commit(torn.witnessed(keys, batch)) is not None:
                 return
 
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
+from wordstorm.store import torn
 from wordstorm.store.keys import Keys
 from wordstorm.store.segment import Segment
 from wordstorm.store.server import Batch, Link, Server, flat
@@ -45,7 +46,7 @@ def apply_words(server: Server, keys: Keys, block: str, shard: int, share: WordS
             if removed or not sole.all():
                 _change_postings(batch, link, keys, new.only(~sole), removed)
             _set_postings(batch, keys, new.only(sole))
-            if link.commit(batch) is not None:
+            if link.commit(torn.witnessed(keys, batch)) is not None:
                 return
 
 

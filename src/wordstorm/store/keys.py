@@ -41,6 +41,7 @@ class Keys:
         self.pieces = prefix + "pieces"  # hash: piece id -> PieceRecord
         self.queue = prefix + "queue"  # set: names of files that were noticed and not yet read
         self.blocks = prefix + "blocks"  # set: ids of the blocks that have tickets
+        self.server = prefix + "server"  # string: the run id that Redis last had
         self.anchors = prefix + "anchors"  # string: device and inode of the root and mount points
 
         # Written by the count bolts.

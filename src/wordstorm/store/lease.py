@@ -10,6 +10,7 @@ import time
 import msgspec
 
 from wordstorm.errors import LeaseError, NoIndexError
+from wordstorm.store import torn
 from wordstorm.store.keys import Keys, dropped
 from wordstorm.store.model import Lease
 from wordstorm.store.server import Batch, Command, Server
@@ -45,6 +46,7 @@ def acquire(server: Server, keys: Keys, owner: str, process: str, *, succeed: bo
             held = decode(data)
             if held and not (held.owner == owner and (succeed or held.process in {process, ""})):
                 raise _taken(keys)
+            torn.rewrite_after_restart(server, keys)
             lease = Lease(owner, process, secrets.token_hex(8))
             batch = Batch([write(keys, lease), _revocation(keys, blocks), ("DEL", keys.queue)])
             if link.commit(batch) is not None:

@@ -10,6 +10,7 @@ from wordstorm.errors import LeaseError
 from wordstorm.folder.paths import display
 from wordstorm.folder.scan import Anchors
 from wordstorm.store import lease as leases
+from wordstorm.store import torn
 from wordstorm.store.keys import Keys
 from wordstorm.store.model import (
     STATES,
@@ -183,7 +184,7 @@ class Ledger:
                 raise LeaseError("the lease was lost, or Redis went back in time")
             mine.number += 1
             self._batch.add(*leases.write(keys, mine))
-            if link.commit(self._batch) is None:
+            if link.commit(torn.witnessed(keys, self._batch)) is None:
                 raise LeaseError("the lease was taken over")
         self._batch, self._spent, self._committed_at = Batch(), [], self._clock()
         self._commits.append((self._committed_at, mine.number))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from wordstorm.ingest.verify.counts import check_counts
 from wordstorm.ingest.verify.files import check_files
 from wordstorm.ingest.verify.inquiry import Inquiry, Verdict
-from wordstorm.store import indexes
+from wordstorm.store import indexes, torn
 from wordstorm.store.audit import Audit
 from wordstorm.store.keys import Keys
 from wordstorm.store.server import Server
@@ -33,4 +33,7 @@ def verify(
         inquiry = Inquiry(audit, keys, meta.settings, progress)
         check_files(inquiry, meta.folder, piece_bytes)
         check_counts(inquiry)
+        if halves := int(audit.get(keys.tally, torn.FIELD) or 0):
+            inquiry.differs("Redis has replayed half a transaction")
+            audit.mend(("HINCRBY", keys.tally, torn.FIELD, -halves))
     return inquiry.verdict

@@ -1,0 +1,41 @@
+"""What if a crash tears Redis's append-only file in the middle of a transaction?
+
+Redis drops the half transaction as it loads, but if the tear is inside a command it leaves the half
+in the file. Later writes go after it, so the *next* load runs it, and the counts are wrong. Hence
+the file is rewritten after each restart. Where that is not allowed, the damage is at least seen:
+every transaction raises a number as its first command, and lowers it again as its last.
+"""
+
+import contextlib
+
+from wordstorm.errors import StoreError
+from wordstorm.store.keys import Keys
+from wordstorm.store.server import Batch, Server
+
+FIELD = "torn"
+PROBLEM = "Redis has replayed half a transaction, so counts may be wrong; run `verify --repair`"
+
+
+def witnessed(keys: Keys, batch: Batch) -> Batch:
+    whole = Batch([("HINCRBY", keys.tally, FIELD, 1)])
+    whole.packed += batch.packed
+    whole.size += batch.size
+    whole.add("HINCRBY", keys.tally, FIELD, -1)
+    return whole
+
+
+def rewrite_after_restart(server: Server, keys: Keys) -> None:
+    info, known = server.info(), server.ask("GET", keys.server)
+    if known == info["run_id"].encode():
+        return
+    if known and info.get("aof_enabled") == "1" and _loads_torn_files(server):
+        with contextlib.suppress(StoreError):  # not allowed, or under way already
+            server.ask("BGREWRITEAOF")
+    server.ask("SET", keys.server, info["run_id"])
+
+
+def _loads_torn_files(server: Server) -> bool:
+    try:
+        return b"no" not in server.ask("CONFIG", "GET", "aof-load-truncated")
+    except StoreError:
+        return True
