@@ -131,7 +131,7 @@ def publish(results: dict[str, Any], docs: Path) -> None:
     """Replace what stands between each pair of marks in speed.md, and draw the chart."""
     sections = {
         "machine": results["machine"],
-        "contest": contest(results),
+        "contest": f"![Words per second, as bars](speed.svg)\n\n{contest(results)}",
         "behaviour": behaviour(results),
         "loads": loads(results),
         "cpu": by_process(results, "cpu_seconds", ".1f"),
