@@ -8,9 +8,9 @@ import pytest
 import scipy.io
 
 from support.commands import EXAMPLES
+from wordstorm.analysis.words import WordRule
 from wordstorm.cli.main import COMMANDS
-from wordstorm.text.stopwords import stop_words
-from wordstorm.text.words import WordRule
+from wordstorm.query.stopwords import stop_words
 
 HOSTILE = {"=cmd\t\x1b[31m\n.txt": "=1+1 @sum \x1b]0;title\x07 \u202eevil 中文 \x9b1m a\\b"}
 
@@ -137,7 +137,7 @@ def test_wrong_calls_say_what_helps(hello, pipeline, tmp_path):
 
 
 def test_verify_exits_with_1_until_it_has_repaired(hello, pipeline):
-    pipeline.intake.pause()
+    pipeline.spout.pause()
     pipeline.client.hset(pipeline.keys.word("tom"), "1", 40)
     assert hello.json("verify", status=1)["ok"] is False
     assert hello.json("verify", "--repair")["differences"] == []

@@ -33,7 +33,7 @@ def test_the_examples_of_questions_run(pipeline, asking, monkeypatch):
         wordstorm(*shlex.split(it)).stdout for it in re.findall(r"^wordstorm (.*)", text, re.M)
     ]
     assert "hello\ta.txt-->3 b.txt-->2 c.txt-->2\n" in "".join(answers)
-    monkeypatch.setenv("WORDSTORM_REDIS", pipeline.assignment.redis)
+    monkeypatch.setenv("WORDSTORM_REDIS", pipeline.config.redis)
     names = {}
     exec(re.search(r"```python\n(.*?)```", text, re.S)[1].replace("demo", pipeline.name), names)
     assert names["frame"]["count"].sum() == 16

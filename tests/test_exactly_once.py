@@ -16,8 +16,8 @@ from hypothesis.stateful import (
 
 from support import oracle
 from support.pipeline import Pipeline
-from wordstorm.ingest.tuning import Tuning
-from wordstorm.ingest.verify import verify
+from wordstorm.admin.verify import verify
+from wordstorm.pipeline.tuning import Tuning
 
 TINY = Tuning(piece_bytes=10, block_bytes=25, block_replaces=2)
 
@@ -84,7 +84,7 @@ class Storm(RuleBasedStateMachine):
             if whole or share[0] in applied:
                 self.pipeline.apply(share)
         if acked:
-            self.pipeline.intake.land(block.block)
+            self.pipeline.spout.on_ack_or_fail(block.block)
 
     @rule(chosen=st.lists(picks, max_size=9))
     def count_late_or_again(self, chosen):
@@ -93,7 +93,7 @@ class Storm(RuleBasedStateMachine):
 
     @rule()
     def restart(self):
-        self.zombies.append(self.pipeline.intake)
+        self.zombies.append(self.pipeline.spout)
         self.pipeline.restart()
         self.spout(0)
 
@@ -128,10 +128,10 @@ class Storm(RuleBasedStateMachine):
         pipeline = self.pipeline
         pipeline.skip(10)
         self.blocks += pipeline.step()
-        if pipeline.intake.trouble:  # a dead spout's lease runs out
+        if pipeline.spout.problem:  # a dead spout's lease runs out
             self.redis.client.delete(pipeline.keys.lease)
         for block in self.blocks:  # Storm fails what it has lost
-            pipeline.intake.land(block.block)
+            pipeline.spout.on_ack_or_fail(block.block)
         pipeline.settle()
         for share in self.shares:
             pipeline.apply(share)
@@ -146,9 +146,7 @@ class Storm(RuleBasedStateMachine):
         assert set(gone.values()) <= self.written - set(present.values())
         assert pipeline.postings() == oracle.postings_of(present | gone)
         assert {it.path for it in index.files("counted")} == present.keys()
-        assert (
-            verify(pipeline.server, pipeline.keys, repair=False, piece_bytes=10).differences == []
-        )
+        assert verify(pipeline.store, pipeline.keys, repair=False, piece_bytes=10).differences == []
 
 
 def test_any_interleaving_ends_in_a_plain_recount(redis):
@@ -169,7 +167,7 @@ def test_an_ack_is_not_taken_as_proof(pipeline):
     (block,) = pipeline.next_blocks()
     for share in pipeline.split(block)[:-1]:
         pipeline.apply(share)
-    pipeline.intake.land(block.block)
+    pipeline.spout.on_ack_or_fail(block.block)
     (again,) = pipeline.next_blocks()
     assert (pipeline.states(), pipeline.index.status().replays) == ({"a.txt": "waiting"}, 1)
     assert len(pipeline.split(again)) == 1
@@ -200,19 +198,19 @@ def test_the_spout_notices_that_redis_has_lost_only_the_bolts_writes(pipeline):
 def test_a_bolt_that_is_overtaken_between_its_check_and_its_write_changes_nothing(
     pipeline, monkeypatch
 ):
-    from wordstorm.store.server import Link
+    from wordstorm.store.client import Connection
 
     pipeline.write({"a.txt": "race"})
     (block,) = pipeline.next_blocks()
-    commit = Link.commit
+    commit = Connection.commit
     for share in pipeline.split(block):
 
-        def overtaken(link, batch, share=share):
-            monkeypatch.setattr(Link, "commit", commit)
+        def overtaken(connection, batch, share=share):
+            monkeypatch.setattr(Connection, "commit", commit)
             pipeline.apply(share)
-            return commit(link, batch)
+            return commit(connection, batch)
 
-        monkeypatch.setattr(Link, "commit", overtaken)
+        monkeypatch.setattr(Connection, "commit", overtaken)
         pipeline.apply(share)
     assert (pipeline.totals(), pipeline.index.status().words) == ({"race": 1}, 1)
 
@@ -227,7 +225,7 @@ def test_ten_thousand_documents_can_share_a_word_in_one_block(start):
 
 
 def test_a_piece_that_keeps_killing_the_split_bolt_ends_as_a_failed_file(pipeline, monkeypatch):
-    from wordstorm.ingest import split
+    from wordstorm.pipeline import split
 
     parse = split.parse
 

@@ -10,7 +10,7 @@ import zstandard
 
 from support import oracle
 from support.pipeline import SMALL
-from wordstorm.ingest.block import Block, unpack
+from wordstorm.pipeline.tasks import Block, unpack
 
 LINES = "".join(f"line number {n} of many\n" for n in range(40))
 
@@ -23,7 +23,7 @@ def pipeline(request, start):
 
 
 def texts_sent(pipeline):
-    blocks = [unpack(shipment.payload, Block) for shipment in pipeline.sent]
+    blocks = [unpack(task.payload, Block) for task in pipeline.sent]
     pipeline.sent.clear()
     return [zstandard.decompress(it.text) for block in blocks for it in block.parcels if it.text]
 
@@ -136,7 +136,9 @@ def test_appending_splits_only_the_end_again_and_a_restart_nothing(start, monkey
     (sent,) = texts_sent(pipeline)
     assert sent.endswith(b"many\nthe end\n")
     assert [it.count for it in pipeline.index.count("many", "end")] == [160_000, 1]
-    monkeypatch.setattr("wordstorm.ingest.recount.Reading", lambda *_: pytest.fail("read again"))
+    monkeypatch.setattr(
+        "wordstorm.pipeline.spout.recount.Reading", lambda *_: pytest.fail("read again")
+    )
     pipeline.restart()
     pipeline.settle()
 
@@ -219,7 +221,7 @@ def test_counts_are_held_for_what_can_no_longer_be_read(start, forbidden):
     forbidden.update({"a.txt", "sub"})
     pipeline.write({"a.txt": "changed"})
     pipeline.check({"a.txt": "one", "sub/b.txt": "two"})
-    assert len(pipeline.index.status().problems) == len(pipeline.settle().shortfalls) == 2
+    assert len(pipeline.index.status().problems) == len(pipeline.settle().blocking_problems) == 2
 
 
 def test_odd_names_are_distinct_documents(pipeline):
@@ -268,7 +270,7 @@ def test_compressed_data_that_expands_too_far_is_refused_before_any_is_sent(star
 
 
 def test_a_pattern_that_runs_away_fails_that_file_only(start, monkeypatch):
-    monkeypatch.setattr("wordstorm.text.limits.PATTERN_SECONDS", 0.2)
+    monkeypatch.setattr("wordstorm.model.limits.PATTERN_SECONDS", 0.2)
     pipeline = start(words=r"regex:(?:a|aa)+$|ok")
     pipeline.settle({"bad.txt": "a" * 80 + "!", "good.txt": "ok"})
     assert pipeline.totals() == {"ok": 1}
@@ -318,7 +320,7 @@ def test_edits_faster_than_counting_leave_only_the_last(pipeline, versions):
     pipeline.settle({"a.txt": "a side"})
     pipeline.write({"a.txt": versions[0]})
     slow = pipeline.next_blocks()
-    shares = [share for shipment in slow for share in pipeline.split(shipment)]
+    shares = [share for task in slow for share in pipeline.split(task)]
     pipeline.write({"a.txt": versions[1]})
     pipeline.deliver(*pipeline.step(), *slow)
     pipeline.settle()

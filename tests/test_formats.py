@@ -12,12 +12,13 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordstorm.errors import BadFileError
+from wordstorm.formats import tables
+from wordstorm.formats.pieces import cut
+from wordstorm.formats.registry import Layout
+from wordstorm.model import limits
+from wordstorm.model.errors import BadFileError
+from wordstorm.model.settings import Settings
 from wordstorm.query.explain import explain
-from wordstorm.settings import Settings
-from wordstorm.text import limits, tables
-from wordstorm.text.formats import Layout
-from wordstorm.text.pieces import cut
 
 FRENCH = "Le garçon a mangé une crème brûlée à côté de l’hôtel"
 CHINESE = "今天的天气很好，我们一起去公园散步。"

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from support import oracle
-from wordstorm.errors import WordstormError
-from wordstorm.ingest.forget import forget_while_stopped
+from wordstorm.admin.forget import forget_while_stopped
+from wordstorm.model.errors import WordstormError
 
 
 @pytest.fixture
@@ -145,7 +145,7 @@ def test_a_file_that_cannot_be_claimed_stays_waiting(collecting, monkeypatch):
 
     collecting.write({"a.txt": "word"})
     monkeypatch.setattr(os, "mkdir", read_only)
-    assert "Read-only file system" in collecting.settle().shortfalls[0]
+    assert "Read-only file system" in collecting.settle().blocking_problems[0]
     assert collecting.states() == {"a.txt": "waiting"}
     monkeypatch.undo()
     collecting.check({"a.txt": "word"})
@@ -162,10 +162,10 @@ def test_forget_removes_only_what_is_gone(pipeline):
 
 def test_forget_works_with_no_topology(pipeline):
     pipeline.settle({"a.txt": "one two", "b.txt": "two"})
-    pipeline.intake.pause()
+    pipeline.spout.pause()
     (pipeline.folder / "a.txt").unlink()
     with pytest.raises(WordstormError, match="is not gone"):
-        forget_while_stopped(pipeline.server, pipeline.keys, ["b.txt"])
-    assert forget_while_stopped(pipeline.server, pipeline.keys, ["*.txt"]) == ["a.txt"]
+        forget_while_stopped(pipeline.store, pipeline.keys, ["b.txt"])
+    assert forget_while_stopped(pipeline.store, pipeline.keys, ["*.txt"]) == ["a.txt"]
     assert pipeline.totals() == {"two": 1}
     pipeline.check({"b.txt": "two"})

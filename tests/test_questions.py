@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 import wordstorm
 from support import oracle
 from support.pipeline import SMALL, Pipeline
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 
 VOCABULARY = ["the", "of", "Rain", "rainbow", "wind", "Sea", "café", "gale", "ebb", "fog"]
 

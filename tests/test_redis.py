@@ -7,11 +7,11 @@ import pytest
 from support.commands import EXAMPLES
 from support.redis_server import RedisServer, cut_append_only_file
 from support.waiting import until
-from wordstorm.errors import LeaseError, StoreError
-from wordstorm.ingest.verify import verify
+from wordstorm.admin.verify import verify
+from wordstorm.model.errors import LeaseError, StoreError
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.store import indexes, lease
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 
 TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerry"}'}
 COUNTED = {"a.txt": "hello tom hello", "b": "hello jerry"}
@@ -32,7 +32,7 @@ def test_intake_pauses_while_redis_is_down_and_makes_up_for_what_it_lost(
     own_redis.kill()
     pipeline.write({"c.txt": "meanwhile"})
     pipeline.run_for(3)
-    assert "cannot be reached" in pipeline.intake.trouble
+    assert "cannot be reached" in pipeline.spout.problem
     cut_append_only_file(own_redis.directory, lost_bytes)
     own_redis.start()
     pipeline.check(COUNTED | {"c.txt": "meanwhile"})
@@ -70,21 +70,21 @@ def test_a_torn_transaction_does_not_come_back_at_the_next_restart(start, tmp_pa
             assert bool(pipeline.index.status().problems) == (
                 pipeline.index.count("tom")[0].count > 0
             )
-            verify(pipeline.server, pipeline.keys, repair=True)
+            verify(pipeline.store, pipeline.keys, repair=True)
         pipeline.check({"a.txt": "jerry"})
         assert pipeline.index.status().problems == []
 
 
 def test_the_private_redis_cuts_a_torn_transaction_off_whole(wordstorm):
-    client = Server(wordstorm("url").stdout.strip())
+    client = RedisClient(wordstorm("url").stdout.strip())
     client.atomically([("SET", "kept", 1), ("SET", "too", 1)])
     client.atomically([("SET", "half", 1), ("SET", "word:tom", 1)])
     wordstorm("stop")
     tear_inside_a_transaction(wordstorm.home / "redis")
     for _ in range(2):
-        client = Server(wordstorm("url").stdout.strip())
+        client = RedisClient(wordstorm("url").stdout.strip())
         client.atomically([("SET", "later", 1), ("SET", "too", 2)])
-        assert sorted(client.ask("KEYS", "*")) == [b"kept", b"later", b"too"]
+        assert sorted(client.execute("KEYS", "*")) == [b"kept", b"later", b"too"]
         wordstorm("stop")
 
 
@@ -98,7 +98,7 @@ def test_a_full_redis_pauses_counting_says_so_and_can_still_drop(start, own_redi
     status = pipeline.index.status()
     assert (status.running, "is full" in status.problems[0]) == (True, True)
     assert pipeline.index.top(1)[0].count == 3
-    indexes.drop(other.server, other.keys)
+    indexes.drop(other.store, other.keys)
     assert own_redis.client.keys(other.keys.prefix + "*") == []
     own_redis.client.config_set("maxmemory", 0)
     pipeline.check(COUNTED | {"c.txt": "more"})
@@ -107,7 +107,7 @@ def test_a_full_redis_pauses_counting_says_so_and_can_still_drop(start, own_redi
 def test_a_server_that_may_evict_is_refused(own_redis):
     own_redis.client.config_set("maxmemory-policy", "allkeys-lru")
     with pytest.raises(StoreError, match="noeviction"):
-        indexes.require_suitable(Server(own_redis.url))
+        indexes.require_suitable(RedisClient(own_redis.url))
 
 
 def test_an_unknown_storage_format_is_refused(pipeline):
@@ -120,7 +120,7 @@ def test_an_unknown_storage_format_is_refused(pipeline):
 def test_another_owner_cannot_take_a_held_lease(pipeline):
     pipeline.settle()
     with pytest.raises(LeaseError, match="already being counted"):
-        lease.acquire(pipeline.server, pipeline.keys, "other", "other", succeed=True)
+        lease.acquire(pipeline.store, pipeline.keys, "other", "other", succeed=True)
 
 
 def test_dropping_in_mid_count_leaves_no_key_and_spares_all_others(start, own_redis):
@@ -131,7 +131,7 @@ def test_dropping_in_mid_count_leaves_no_key_and_spares_all_others(start, own_re
     (block, *_) = pipeline.next_blocks()
     first, *rest = pipeline.split(block)
     pipeline.apply(first)
-    indexes.drop(pipeline.server, pipeline.keys)
+    indexes.drop(pipeline.store, pipeline.keys)
     for share in rest:
         pipeline.apply(share)
     pipeline.run_for(3)
@@ -197,14 +197,14 @@ DAMAGE = {
 def test_verify_names_damage_and_repair_mends_it(pipeline, damage):
     (verb, key, *arguments), named = DAMAGE[damage]
     pipeline.settle(TEXTS)
-    assert verify(pipeline.server, pipeline.keys, repair=False).ok
+    assert verify(pipeline.store, pipeline.keys, repair=False).ok
     pipeline.client.execute_command(verb, pipeline.keys.prefix + key, *arguments)
     for repair in (False, True):
-        verdict = verify(pipeline.server, pipeline.keys, repair=repair)
+        verdict = verify(pipeline.store, pipeline.keys, repair=repair)
         assert not verdict.ok
         assert named in "\n".join(verdict.differences)
     pipeline.check(COUNTED)
-    assert verify(pipeline.server, pipeline.keys, repair=False).differences == []
+    assert verify(pipeline.store, pipeline.keys, repair=False).differences == []
     pipeline.write({"a.txt": "edited", "b.jsonl": "", "c.txt": "new"})
     pipeline.check({"a.txt": "edited", "c.txt": "new"})
 
@@ -214,7 +214,7 @@ def test_repair_keeps_a_gone_file_whose_piece_records_are_lost(pipeline):
     (pipeline.folder / "a.txt").unlink()
     pipeline.settle()
     pipeline.client.delete(pipeline.keys.pieces)
-    assert not verify(pipeline.server, pipeline.keys, repair=True).ok
+    assert not verify(pipeline.store, pipeline.keys, repair=True).ok
     pipeline.check({"a.txt": "kept kept"})
     pipeline.settle(forget=["a.txt"])
     pipeline.check({})
@@ -226,7 +226,7 @@ def test_verify_recounts_gone_files_from_their_text_and_sees_files_that_are_behi
     pipeline.settle()
     pipeline.write({"b.txt": "new"})
     pipeline.client.zadd(pipeline.keys.counts, {"kept": 9})
-    assert verify(pipeline.server, pipeline.keys, repair=True).differences == [
+    assert verify(pipeline.store, pipeline.keys, repair=True).differences == [
         "'b.txt' has changed since it was counted",
         "'kept' in all: Redis has 9, a recount 2",
     ]

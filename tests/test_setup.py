@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.commands import EXAMPLES, ROOT, Commands
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 from wordstorm.runtime import jars, programs
 from wordstorm.runtime.private_redis import free_port
 

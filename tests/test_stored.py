@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from wordstorm.ingest.verify import verify
+from wordstorm.admin.verify import verify
 from wordstorm.store.keys import FORMAT_VERSION
 
 PRESENT = {
@@ -27,7 +27,7 @@ def test_a_stored_index_opens_whole(pipeline, version):
         pipeline.client.execute_command(verb, pipeline.keys.prefix + key, *arguments)
     pipeline.client.hset(pipeline.keys.meta, "folder", str(pipeline.folder))
     pipeline.write(PRESENT)
-    assert verify(pipeline.server, pipeline.keys, repair=False).differences == []
+    assert verify(pipeline.store, pipeline.keys, repair=False).differences == []
     index = pipeline.index
     assert [(it.document, it.left) for it in index.kwic("café")] == [("gone.txt", "farewell ")]
     assert [(it.key, it.values) for it in index.records()] == [("ada", ["wrote"])]

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import oracle
-from wordstorm.errors import BadFileError
-from wordstorm.settings import Settings
-from wordstorm.text.stream import BOUNDARY, Streamer
-from wordstorm.text.words import WordRule
+from wordstorm.analysis.tokenizer import BOUNDARY, Tokenizer
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import BadFileError
+from wordstorm.model.settings import Settings
 
 CLASSIC = r"regex:(?<!\pL)(?=\pL)[^ ]*(?<=\pL)(?!\pL)"
 AWKWARD = "aZ09_ .,;:'\"-@\t\n\r\x0b\0’éİß\u0301\u00ad\u200d\u202f\u3000"
@@ -20,7 +20,7 @@ AWKWARD += "ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
 
 
 def fast(text, **settings):
-    stream = Streamer(WordRule(Settings(**settings))).stream(text.encode())
+    stream = Tokenizer(WordRule(Settings(**settings))).stream(text.encode())
     return stream.decode().split("\n")[:-1]
 
 
@@ -73,8 +73,8 @@ def test_the_fast_path_equals_a_plain_recount(text):
 )
 def test_documents_in_one_text_keep_their_own_words(documents, words, keep_case):
     rule = WordRule(Settings(words=words, keep_case=keep_case))
-    with mock.patch("wordstorm.text.stream._SLICE_BYTES", 5):
-        stream = Streamer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
+    with mock.patch("wordstorm.analysis.tokenizer._SLICE_BYTES", 5):
+        stream = Tokenizer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
     found = [part.decode().split("\n")[:-1] for part in stream.split(BOUNDARY + b"\n")]
     assert found == [rule.words(document) for document in documents]
 

@@ -1,4 +1,4 @@
-"""The topology's bolts. They hold Storm's concerns only; the work is in wordstorm.ingest."""
+"""The topology's bolts. They hold Storm's concerns only; the work is in wordstorm.pipeline."""
 
 import sys
 from pathlib import Path

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from streamparse import Bolt, Tuple
 
-from wordstorm.errors import StoreError, WordstormError
-from wordstorm.ingest.assignment import Assignment
+from wordstorm.model.errors import StoreError, WordstormError
+from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.runtime.component import Guarded
 from wordstorm.store import signals
 
@@ -18,8 +18,8 @@ class BlockBolt(Guarded, Bolt):
     config: ClassVar[dict[str, Any]] = {"topology.tick.tuple.freq.secs": 1}
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
-        assignment = Assignment.from_options(storm_conf)
-        self.server, self.keys = assignment.server(), assignment.keys()
+        config = TopologyConfig.from_options(storm_conf)
+        self.client, self.keys = config.client(), config.keys()
 
     def handle(self, values: Any) -> None:
         raise NotImplementedError
@@ -33,7 +33,7 @@ class BlockBolt(Guarded, Bolt):
             message = f"the {self.component_name} bolt failed a block: {cause}"
             self.report_error("\n".join([message, *traceback.format_tb(error.__traceback__)]))
             with contextlib.suppress(StoreError):
-                signals.report_trouble(self.server, self.keys, message)
+                signals.report_problem(self.client, self.keys, message)
             self.fail(tup)
         else:
             self.ack(tup)

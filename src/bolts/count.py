@@ -3,9 +3,9 @@
 from typing import Any
 
 from bolts.base import BlockBolt
-from wordstorm.ingest.count import count
+from wordstorm.pipeline.count import count
 
 
 class CountBolt(BlockBolt):
     def handle(self, values: Any) -> None:
-        count(self.server, self.keys, values.shard, values.block, values.payload)
+        count(self.client, self.keys, values.shard, values.block, values.payload)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bolts.base import BlockBolt
-from wordstorm.ingest.split import Splitter
+from wordstorm.pipeline.split import Splitter
 
 
 class SplitBolt(BlockBolt):
@@ -11,7 +11,7 @@ class SplitBolt(BlockBolt):
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._splitter = Splitter(self.server, self.keys, self.heartbeat)
+        self._splitter = Splitter(self.client, self.keys, self.heartbeat)
 
     def handle(self, values: Any) -> None:
         for shard, payload in self._splitter.split(values.block, values.attempt, values.payload):

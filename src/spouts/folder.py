@@ -5,9 +5,9 @@ from typing import Any
 
 from streamparse import Spout
 
-from wordstorm.ingest.assignment import Assignment
-from wordstorm.ingest.intake import Intake
-from wordstorm.ingest.tuning import Tuning
+from wordstorm.pipeline.config import TopologyConfig
+from wordstorm.pipeline.spout.loop import SpoutLoop
+from wordstorm.pipeline.tuning import Tuning
 from wordstorm.runtime.component import Guarded
 
 
@@ -19,22 +19,22 @@ class FolderSpout(Guarded, Spout):
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         splitters = Counter(context["task->component"].values())["split"]
         tuning = Tuning(blocks_in_flight=splitters + 2)
-        self._intake = Intake(Assignment.from_options(storm_conf), tuning)
+        self._loop = SpoutLoop(TopologyConfig.from_options(storm_conf), tuning)
         self._reported: str | None = None
 
     def next_tuple(self) -> None:
-        self._intake.rest()
-        for shipment in self._intake.step():
-            self.emit(list(shipment), tup_id=shipment.block)
-        if (trouble := self._intake.trouble) and trouble != self._reported:
-            self.report_error(trouble)
-        self._reported = trouble
+        self._loop.rest()
+        for task in self._loop.step():
+            self.emit(list(task), tup_id=task.block)
+        if (problem := self._loop.problem) and problem != self._reported:
+            self.report_error(problem)
+        self._reported = problem
 
     def ack(self, tup_id: str) -> None:
-        self._intake.land(tup_id)
+        self._loop.on_ack_or_fail(tup_id)
 
     def fail(self, tup_id: str) -> None:
-        self._intake.land(tup_id)
+        self._loop.on_ack_or_fail(tup_id)
 
     def deactivate(self) -> None:
-        self._intake.pause()
+        self._loop.pause()

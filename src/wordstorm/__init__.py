@@ -7,7 +7,7 @@ for row in wordstorm.open("books").top(10):
 
 from typing import TYPE_CHECKING
 
-from wordstorm.errors import WordstormError
+from wordstorm.model.errors import WordstormError
 
 if TYPE_CHECKING:
     from wordstorm.query.index import Index
@@ -23,5 +23,5 @@ def open(index: str | None = None, *, redis: str | None = None) -> "Index":
     from wordstorm.query.index import Index
     from wordstorm.runtime.connect import connect
 
-    server = connect(redis, logging.getLogger(__name__).info)
-    return Index(server, index or os.environ.get("WORDSTORM_INDEX"))
+    client = connect(redis, logging.getLogger(__name__).info)
+    return Index(client, index or os.environ.get("WORDSTORM_INDEX"))

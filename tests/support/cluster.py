@@ -16,7 +16,7 @@ import psutil
 
 from support.commands import is_over
 from support.waiting import until
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 from wordstorm.runtime import jars, programs
 from wordstorm.runtime.cluster import Cluster
 
@@ -96,8 +96,8 @@ class StormCluster:
         conf = home / name / "conf"  # workers read their Supervisor's, so each has its own home
         if not conf.exists():
             conf.mkdir(parents=True)
-            for shared, link in (("lib", "lib"), ("lib", "lib-worker"), ("log4j2", "log4j2")):
-                (home / name / link).symlink_to(home / shared)
+            for shared, connection in (("lib", "lib"), ("lib", "lib-worker"), ("log4j2", "log4j2")):
+                (home / name / connection).symlink_to(home / shared)
         settings = {
             "storm.local.hostname": "localhost",
             "storm.local.dir": str(home / f"local-{name}"),

@@ -8,14 +8,14 @@ import time
 from collections import Counter
 
 from support import oracle
-from wordstorm.folder.watch import Watch
-from wordstorm.ingest.assignment import Assignment
-from wordstorm.ingest.count import count
-from wordstorm.ingest.intake import Intake
-from wordstorm.ingest.split import Splitter
-from wordstorm.ingest.tuning import Tuning
+from wordstorm.model.files import Request
+from wordstorm.pipeline.config import TopologyConfig
+from wordstorm.pipeline.count import count
+from wordstorm.pipeline.split import Splitter
+from wordstorm.pipeline.spout.loop import SpoutLoop
+from wordstorm.pipeline.tuning import Tuning
 from wordstorm.query.index import Index
-from wordstorm.store.model import Request
+from wordstorm.source.watch import Watch
 from wordstorm.store.signals import Question
 
 SMALL = Tuning(piece_bytes=32, block_bytes=100)
@@ -31,11 +31,11 @@ class Deaf(Watch):
 class Pipeline:
     def __init__(self, redis, folder, *, tuning=None, events=True, **settings):
         self.folder, self.client, self.name = folder, redis.client, f"test-{secrets.token_hex(4)}"
-        self.assignment = Assignment(str(folder), redis.url, self.name, settings, self.name)
-        self.server, self.keys = self.assignment.server(), self.assignment.keys()
+        self.config = TopologyConfig(str(folder), redis.url, self.name, settings, self.name)
+        self.store, self.keys = self.config.client(), self.config.keys()
         self.tuning, self._watch = tuning or Tuning(), Watch if events else Deaf
-        self._splitter = Splitter(self.server, self.keys)
-        self._skipped, self._intakes = 0.0, []
+        self._splitter = Splitter(self.store, self.keys)
+        self._skipped, self._spouts = 0.0, []
         self.sent = []  # every block that has been emitted
         folder.mkdir(exist_ok=True)
         self.restart()
@@ -48,13 +48,13 @@ class Pipeline:
 
     def restart(self):
         """Start a new spout, leaving the old one as a crash would."""
-        self.intake = Intake(self.assignment, self.tuning, self.clock, self._watch)
-        self._intakes.append(self.intake)
+        self.spout = SpoutLoop(self.config, self.tuning, self.clock, self._watch)
+        self._spouts.append(self.spout)
 
     def close(self):
-        for intake in self._intakes:
-            intake.pause()
-        self.server.close()
+        for spout in self._spouts:
+            spout.pause()
+        self.store.close()
 
     def write(self, files):
         for name, content in files.items():
@@ -63,34 +63,34 @@ class Pipeline:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
 
     def step(self):
-        shipments = self.intake.step()
-        self.sent += shipments
-        return shipments
+        tasks = self.spout.step()
+        self.sent += tasks
+        return tasks
 
     def next_blocks(self):
         """Step until the spout emits something."""
         for _ in range(1000):
-            if shipments := self.step():
-                return shipments
+            if tasks := self.step():
+                return tasks
             self.skip(0.1)
         raise AssertionError("the spout emits nothing")
 
-    def split(self, shipment):
-        return [(shard, shipment.block, it) for shard, it in self._splitter.split(*shipment)]
+    def split(self, task):
+        return [(shard, task.block, it) for shard, it in self._splitter.split(*task)]
 
     def apply(self, share):
-        count(self.server, self.keys, *share)
+        count(self.store, self.keys, *share)
 
-    def deliver(self, *shipments):
-        for shipment in shipments:
-            for share in self.split(shipment):
+    def deliver(self, *tasks):
+        for task in tasks:
+            for share in self.split(task):
                 self.apply(share)
-            self.intake.land(shipment.block)
+            self.spout.on_ack_or_fail(task.block)
 
     def run_for(self, seconds):
         """Keep going while the spout's clock moves on by `seconds`. Only events and timers act."""
         for _ in range(round(seconds / 0.1)):
-            self.intake.rest(at_most=0.005)
+            self.spout.rest(at_most=0.005)
             self.deliver(*self.step())
             self.skip(0.1)
 
@@ -99,12 +99,12 @@ class Pipeline:
         self.write(files or {})
         time.sleep(0.025)  # a file that is younger than the file system's tick is read twice
         deadline = time.monotonic() + 40
-        with Question(self.server, self.keys, Request(list(forget))) as question:
+        with Question(self.store, self.keys, Request(list(forget))) as question:
             while not (answer := question.poll()):
-                assert time.monotonic() < deadline, f"never settles: {self.intake.trouble}"
-                shipments = self.step()
-                self.deliver(*shipments)
-                self.skip(0 if shipments else 0.1)
+                assert time.monotonic() < deadline, f"never settles: {self.spout.problem}"
+                tasks = self.step()
+                self.deliver(*tasks)
+                self.skip(0 if tasks else 0.1)
         return answer
 
     def snapshot(self):
@@ -118,7 +118,7 @@ class Pipeline:
 
     @property
     def index(self):
-        return Index(self.server, self.name)
+        return Index(self.store, self.name)
 
     def postings(self):
         return oracle.stored_postings(self.client, self.name)

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from wordstorm.cli.drawings import bar, file_counts
 from wordstorm.cli.output import say
-from wordstorm.errors import WordstormError
+from wordstorm.model.errors import WordstormError
 from wordstorm.query.index import Index
 from wordstorm.query.rows import Status, WordCount
 from wordstorm.query.tabular import inert

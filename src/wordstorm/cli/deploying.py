@@ -9,10 +9,10 @@ from typer import Argument, Option
 from wordstorm.cli.options import Reading, Watching, Where, given
 from wordstorm.cli.output import say
 from wordstorm.cli.running import Reattach
-from wordstorm.errors import UsageError, WordstormError
+from wordstorm.model.errors import UsageError, WordstormError
 from wordstorm.store import lease
+from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys, index_name_for
-from wordstorm.store.server import Server
 
 Nimbus = Annotated[str | None, Option(metavar="HOST:PORT", help="The cluster's Nimbus.")]
 Env = Annotated[str | None, Option(metavar="NAME", help="An environment in ./config.json.")]
@@ -68,22 +68,22 @@ def submit(
         raise UsageError("give the FOLDER and a --redis URL, both as the workers see them")
     folder = Path(os.path.abspath(path))
     keys = Keys(where.index or options.get("wordstorm.index") or index_name_for(folder.name))
-    chosen = options.get("wordstorm.settings", {}) | given(watching, reading)
+    chosen = options.get("wordstorm.model.settings", {}) | given(watching, reading)
     password_file = password_file or options.get("wordstorm.password_file")
     here = password_file if password_file and os.path.exists(password_file) else None
-    server, name = Server(redis, here), clusters.topology_name(keys.index)
+    client, name = RedisClient(redis, here), clusters.topology_name(keys.index)
     # All that can be checked is checked before the running topology is taken down.
     cluster.running(name)
-    assignment = assign(server, keys, folder, chosen, reattach=reattach)
-    assignment = msgspec.structs.replace(assignment, password_file=password_file)
+    config = assign(client, keys, folder, chosen, reattach=reattach)
+    config = msgspec.structs.replace(config, password_file=password_file)
     if clusters.kill(cluster, name):
         say(f"Took down the running '{name}'")  # the new spout waits for the old one's lease
     else:
-        lease.outwait(server, keys)
+        lease.wait_for_expiry(client, keys)
     workers = workers or options.get("topology.workers", 1)
-    clusters.submit(cluster, assignment, workers, splitters or 2 * workers, counters)
-    clusters.await_spout(cluster, server, assignment, timeout, say)
-    say(f"It is live. Try: wordstorm top -i {keys.index} --redis {server.url_without_password}")
+    clusters.submit(cluster, config, workers, splitters or 2 * workers, counters)
+    clusters.await_spout(cluster, client, config, timeout, say)
+    say(f"It is live. Try: wordstorm top -i {keys.index} --redis {client.url_without_password}")
 
 
 def kill(where: Where, nimbus: Nimbus = None, env: Env = None) -> None:

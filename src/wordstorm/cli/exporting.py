@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 from wordstorm.cli.options import As, Narrow, Reading, Rows, Where, given
 from wordstorm.cli.output import Format, bold, lines, say
-from wordstorm.errors import UsageError, WordstormError
+from wordstorm.model.errors import UsageError, WordstormError
 from wordstorm.query import tabular
 from wordstorm.query.rows import Record
 from wordstorm.query.scope import first
@@ -104,7 +104,7 @@ def explain(
 
     wordstorm explain page.html --select article
     """
-    from wordstorm.ingest.assignment import check_settings
+    from wordstorm.pipeline.config import check_settings
     from wordstorm.query import explain
 
     found = explain.explain(file, check_settings(given(reading)))

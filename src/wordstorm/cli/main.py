@@ -10,7 +10,7 @@ import typer
 from wordstorm.cli import deploying, exporting, questions, running, upkeep
 from wordstorm.cli.options import with_groups
 from wordstorm.cli.output import say
-from wordstorm.errors import UsageError, WordstormError
+from wordstorm.model.errors import UsageError, WordstormError
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Count": [running.run, upkeep.wait, upkeep.status, upkeep.files, exporting.explain],

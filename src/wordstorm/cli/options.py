@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from wordstorm.cli.output import Format, say
-from wordstorm.settings import Format as InputFormat
+from wordstorm.model.settings import Format as InputFormat
 
 if TYPE_CHECKING:
     from wordstorm.query.index import Index
     from wordstorm.query.scope import Narrowing
-    from wordstorm.store.server import Server
+    from wordstorm.store.client import RedisClient
 
 Rows = Annotated[int, Option("-n", min=0, metavar="N", help="How many rows; 0 is all.")]
 As = Annotated[Format, Option("--format", help="How to write the answer.")]
@@ -44,7 +44,7 @@ class Where:
         _where("--index", "-i", metavar="NAME", envvar="WORDSTORM_INDEX", help="Which index."),
     ] = None
 
-    def server(self) -> "Server":
+    def client(self) -> "RedisClient":
         from wordstorm.runtime.connect import connect
 
         return connect(self.redis, say)
@@ -53,9 +53,9 @@ class Where:
         from wordstorm.query.index import Index
         from wordstorm.store import indexes
 
-        server = self.server()
-        index = Index(server, self.index)
-        if not self.index and len(indexes.names(server)) > 1:
+        client = self.client()
+        index = Index(client, self.index)
+        if not self.index and len(indexes.names(client)) > 1:
             say(f"Index '{index.name}', the one started last; -i chooses another")
         return index
 

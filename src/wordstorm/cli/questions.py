@@ -9,7 +9,7 @@ from typer import Argument, Option
 from wordstorm.cli import drawings
 from wordstorm.cli.options import As, Narrow, Rows, Where
 from wordstorm.cli.output import progress_bar, say, show
-from wordstorm.errors import StoreError
+from wordstorm.model.errors import StoreError
 from wordstorm.query import rows
 from wordstorm.query.scope import first
 

@@ -10,15 +10,15 @@ from typer import Argument, Option
 
 from wordstorm.cli.options import Reading, Watching, Where, given
 from wordstorm.cli.output import say
-from wordstorm.errors import StoreError, WordstormError
+from wordstorm.model.errors import StoreError, WordstormError
+from wordstorm.model.files import Request
 from wordstorm.query.index import Index
 from wordstorm.store.keys import Keys, index_name_for
-from wordstorm.store.model import Request
 from wordstorm.store.signals import Question
 
 if TYPE_CHECKING:
-    from wordstorm.ingest.assignment import Assignment
-    from wordstorm.store.server import Server
+    from wordstorm.pipeline.config import TopologyConfig
+    from wordstorm.store.client import RedisClient
 
 Folder = Annotated[Path, Argument(metavar="FOLDER", readable=False)]
 Reattach = Annotated[bool, Option("--reattach", help="The index's folder has moved to FOLDER.")]
@@ -49,44 +49,46 @@ def run(
 
     wordstorm run ~/texts --web
     """
-    from wordstorm.ingest.assignment import check_settings
+    from wordstorm.pipeline.config import check_settings
     from wordstorm.runtime.prepare import assign, require_folder
 
     folder, chosen = require_folder(folder), given(watching, reading)
     keys = Keys(where.index or index_name_for(folder.name))
     check_settings(chosen)
-    server = where.server()
-    assignment = assign(server, keys, folder, chosen, reattach=reattach)
+    client = where.client()
+    config = assign(client, keys, folder, chosen, reattach=reattach)
     with contextlib.ExitStack() as stack:
         if web:
             from wordstorm.web.serving import in_background
 
-            address = stack.enter_context(in_background(server, keys.index, host, port, token))
+            address = stack.enter_context(in_background(client, keys.index, host, port, token))
             say(f"The page is at {address}")
-        shortfalls = _count(server, assignment, private=not where.redis, once=once)
+        problems = _count(client, config, private=not where.redis, once=once)
     if once:
-        _sum_up(Index(server, keys.index), shortfalls)
+        _sum_up(Index(client, keys.index), problems)
 
 
 def count_once(where: Where, keys: Keys, folder: Path) -> None:
     from wordstorm.runtime.prepare import assign
 
-    server = where.server()
-    assignment = assign(server, keys, folder, {}, reattach=False)
-    _count(server, assignment, private=not where.redis, once=True)
+    client = where.client()
+    config = assign(client, keys, folder, {}, reattach=False)
+    _count(client, config, private=not where.redis, once=True)
 
 
-def _count(server: "Server", assignment: "Assignment", *, private: bool, once: bool) -> list[str]:
+def _count(
+    client: "RedisClient", config: "TopologyConfig", *, private: bool, once: bool
+) -> list[str]:
     """Count until interrupted, or with `once` until done. Return what could not be dealt with."""
     from wordstorm.cli.dashboard import Dashboard
     from wordstorm.runtime.local_run import LocalRun
 
     _stop_on_signals()
-    index, keys = Index(server, assignment.index), assignment.keys()
-    question, refreshed_at = Question(server, keys, Request()), 0.0
+    index, keys = Index(client, config.index), config.keys()
+    question, refreshed_at = Question(client, keys, Request()), 0.0
     try:
         with (
-            LocalRun(server, assignment, private, say) as local,
+            LocalRun(client, config, private, say) as local,
             Dashboard() as dashboard,
             question,
         ):
@@ -97,7 +99,7 @@ def _count(server: "Server", assignment: "Assignment", *, private: bool, once: b
                     dashboard.refresh(index)
                 with contextlib.suppress(StoreError):
                     if once and (answer := question.poll()):
-                        return answer.shortfalls
+                        return answer.blocking_problems
                 time.sleep(0.05 if once else _REFRESH_SECONDS)
     except KeyboardInterrupt:
         if once:
@@ -117,7 +119,7 @@ def _stop_on_signals() -> None:
         signal.signal(signal.SIGHUP, interrupt)
 
 
-def _sum_up(index: Index, shortfalls: list[str]) -> None:
+def _sum_up(index: Index, problems: list[str]) -> None:
     from wordstorm.cli.dashboard import summary
 
     status = index.status()
@@ -129,8 +131,8 @@ def _sum_up(index: Index, shortfalls: list[str]) -> None:
             f"{failed:,} of the files failed; see `wordstorm files --state failed`"
         )
 
-    if shortfalls:
-        raise WordstormError(f"not all of the folder was dealt with: {'; '.join(shortfalls)}")
+    if problems:
+        raise WordstormError(f"not all of the folder was dealt with: {'; '.join(problems)}")
 
 
 def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Token = None) -> None:
@@ -140,10 +142,10 @@ def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Toke
     """
     from wordstorm.web.serving import in_background
 
-    server = where.server()
-    server.info()
+    client = where.client()
+    client.info()
     _stop_on_signals()
-    with in_background(server, where.index, host, port, token) as address:
+    with in_background(client, where.index, host, port, token) as address:
         say(f"The page is at {address}")
         with contextlib.suppress(KeyboardInterrupt):
             while True:

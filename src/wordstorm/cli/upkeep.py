@@ -14,14 +14,14 @@ from typer import Argument, Option
 from wordstorm.cli import drawings
 from wordstorm.cli.options import As, Rows, Where
 from wordstorm.cli.output import lines, progress_bar, say, show
-from wordstorm.errors import NoIndexError, UsageError, WordstormError
+from wordstorm.model.errors import NoIndexError, UsageError, WordstormError
+from wordstorm.model.files import Request, State
 from wordstorm.query import rows, state, tabular
 from wordstorm.query.scope import first
 from wordstorm.runtime import private_redis
 from wordstorm.store import indexes as stored
 from wordstorm.store import lease
 from wordstorm.store.keys import Keys
-from wordstorm.store.model import Request, State
 
 _INDEX_SECONDS = 30
 
@@ -71,11 +71,11 @@ def wait(
 
     wordstorm wait --timeout 600
     """
-    server, began = where.server(), time.monotonic()
+    client, began = where.client(), time.monotonic()
     # `run` may have been started only just now, and not have made or claimed its index yet.
     while time.monotonic() - began < (_INDEX_SECONDS if timeout is None else timeout):
-        name = where.index or next(iter(stored.names(server)), None)
-        if name and lease.read(server, Keys(name)):
+        name = where.index or next(iter(stored.names(client)), None)
+        if name and lease.read(client, Keys(name)):
             break
         time.sleep(0.1)
     index = where.open()
@@ -88,21 +88,21 @@ def forget(paths: Annotated[list[str], Argument(metavar="PATH...")], where: Wher
 
     wordstorm forget old/report.txt
     """
-    from wordstorm.folder.paths import display
-    from wordstorm.ingest.forget import forget_while_stopped
+    from wordstorm.admin.forget import forget_while_stopped
+    from wordstorm.source.paths import display
 
     index = where.open()
-    server, keys, folder = index.reader.server, index.reader.keys, index.status().folder
+    client, keys, folder = index.reader.client, index.reader.keys, index.status().folder
     names = [
         display(os.fsencode(path)).removeprefix(f"{folder}/").removeprefix("./") for path in paths
     ]
-    if lease.is_attended(server, keys):
+    if lease.is_attended(client, keys):
         answer = state.ask_spout(index.reader, Request(forget=names), None)
         if answer.error:
             raise WordstormError(answer.error)
         forgotten = answer.forgotten
     else:
-        forgotten = forget_while_stopped(server, keys, names)
+        forgotten = forget_while_stopped(client, keys, names)
     for name in forgotten:
         say(f"Forgot {name}")
 
@@ -116,17 +116,17 @@ def verify(
 
     wordstorm verify --repair
     """
+    from wordstorm.admin import verify
     from wordstorm.cli.running import count_once
-    from wordstorm.ingest import verify
 
     index = where.open()
-    server, keys = index.reader.server, index.reader.keys
+    client, keys = index.reader.client, index.reader.keys
 
     def check(*, repair: bool) -> verify.Verdict:
         with progress_bar("Recounting") as progress:
-            return verify.verify(server, keys, repair=repair, progress=progress)
+            return verify.verify(client, keys, repair=repair, progress=progress)
 
-    if attended := lease.is_attended(server, keys):
+    if attended := lease.is_attended(client, keys):
         index.wait()
     verdict = check(repair=repair)
     if repair and not verdict.ok:
@@ -160,7 +160,7 @@ def indexes(where: Where, n: Rows = 0, format: As = "table") -> None:
 
     wordstorm indexes
     """
-    show(first(state.list_indexes(where.server()), n), rows.IndexInfo, format)
+    show(first(state.list_indexes(where.client()), n), rows.IndexInfo, format)
 
 
 def drop(where: Where, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> None:
@@ -168,8 +168,8 @@ def drop(where: Where, yes: Annotated[bool, Option("--yes", help="Do not ask.")]
 
     wordstorm drop -i books
     """
-    server = where.server()
-    known = stored.names(server, unfinished=True)
+    client = where.client()
+    known = stored.names(client, unfinished=True)
     name = where.index or next(iter(known), None)
     if name is None or name not in known:
         raise NoIndexError(f"there is no index {f'{name!r} ' if name else ''}to drop")
@@ -177,7 +177,7 @@ def drop(where: Where, yes: Annotated[bool, Option("--yes", help="Do not ask.")]
         raise UsageError(f"dropping index '{name}' cannot be undone; add --yes to go on")
     if not yes and not typer.confirm(f"Delete index '{name}' for good?", err=True):
         raise WordstormError("nothing was dropped")
-    stored.drop(server, Keys(name))
+    stored.drop(client, Keys(name))
     say(f"Dropped index '{name}'")
 
 
@@ -186,7 +186,7 @@ def url(where: Where) -> None:
 
     redis-cli -u "$(wordstorm url)"
     """
-    print(where.server().url_without_password if where.redis else private_redis.url(say))
+    print(where.client().url_without_password if where.redis else private_redis.url(say))
 
 
 def stop(where: Where) -> None:
@@ -194,13 +194,13 @@ def stop(where: Where) -> None:
 
     wordstorm stop
     """
-    from wordstorm.store.server import Server
+    from wordstorm.store.client import RedisClient
 
     if where.redis:
         raise UsageError("`stop` is only for the private Redis, and another one has been named")
     if address := private_redis.running_url():
-        server = Server(address)
-        for name in stored.names(server):
-            if lease.is_attended(server, Keys(name)):
+        client = RedisClient(address)
+        for name in stored.names(client):
+            if lease.is_attended(client, Keys(name)):
                 raise WordstormError(f"index '{name}' is being counted; interrupt its `run` first")
     say("Stopped the private Redis" if private_redis.stop() else "The private Redis is not running")

@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from wordstorm.errors import BadFileError, WordstormError
-from wordstorm.folder.paths import display
-from wordstorm.folder.reading import Reading
-from wordstorm.settings import Settings
-from wordstorm.text.documents import parse
-from wordstorm.text.receipts import remarks, report_on
-from wordstorm.text.stream import BOUNDARY, Streamer
-from wordstorm.text.words import WordRule
+from wordstorm.analysis.tokenizer import BOUNDARY, Tokenizer
+from wordstorm.analysis.words import WordRule
+from wordstorm.formats.documents import parse, report_on
+from wordstorm.model.errors import BadFileError, WordstormError
+from wordstorm.model.receipts import remarks
+from wordstorm.model.settings import Settings
+from wordstorm.source.paths import display
+from wordstorm.source.reading import Reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +40,12 @@ def explain(path: Path, settings: Settings) -> Explanation:
 
 
 def _explain(reading: Reading, name: str, settings: Settings) -> Explanation:
-    streamer, reports = Streamer(WordRule(settings)), []
+    tokenizer, reports = Tokenizer(WordRule(settings)), []
     documents: list[Explained] = []
     records: list[tuple[str, str]] = []
     for piece in reading.pieces():
         parsed = parse(piece.text, piece.first_line, reading.layout, settings)
-        streams = streamer.stream(parsed.text()).split(BOUNDARY + b"\n")
+        streams = tokenizer.stream(parsed.text()).split(BOUNDARY + b"\n")
         for document, stream in zip(parsed.documents, streams, strict=False):
             if reading.layout.many_documents:
                 documents.append(Explained(document.name_in(name), []))

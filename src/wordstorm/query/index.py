@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from wordstorm.errors import NoIndexError, UsageError
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import NoIndexError, UsageError
+from wordstorm.model.files import Request, State
 from wordstorm.query import counts, rows, state
 from wordstorm.query.scope import Narrowing, Progress, Scope, first
 from wordstorm.store import indexes
+from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.model import Request, State
 from wordstorm.store.reads import Reader
-from wordstorm.store.server import Server
-from wordstorm.text.words import WordRule
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -30,17 +30,17 @@ def _quietly(done: int, total: int) -> None:
 class Index:
     """One index, live: each answer is as of the moment of asking. Threads may share it."""
 
-    def __init__(self, server: Server, name: str | None = None) -> None:
-        name = name or next(iter(indexes.names(server)), None)
+    def __init__(self, client: RedisClient, name: str | None = None) -> None:
+        name = name or next(iter(indexes.names(client)), None)
         if name is None:
             raise NoIndexError("there is no index yet; make one with `wordstorm run FOLDER`")
         self.name = name
-        self.reader = Reader(server, Keys(name))
-        self.settings = indexes.require(server, self.reader.keys).settings
+        self.reader = Reader(client, Keys(name))
+        self.settings = indexes.require(client, self.reader.keys).settings
         self._rule = WordRule(self.settings)
 
     def __repr__(self) -> str:
-        return f"<wordstorm index '{self.name}' in {self.reader.server}>"
+        return f"<wordstorm index '{self.name}' in {self.reader.client}>"
 
     def _scope(self, narrowing: Narrowing, n: int = 0) -> Scope:
         if n < 0:
@@ -184,4 +184,4 @@ class Index:
 
         Returns the problems, such as an unreadable subfolder, that left some of it out.
         """
-        return state.ask_spout(self.reader, Request(), timeout).shortfalls
+        return state.ask_spout(self.reader, Request(), timeout).blocking_problems

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 from wordstorm.query.matrix import matrices
 from wordstorm.query.rows import KeyWord, per_million
 from wordstorm.query.scope import Scope, Slot

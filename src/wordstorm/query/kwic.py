@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 from wordstorm.query.passages import Passages, in_stored_order, needle, one_line
 from wordstorm.query.phrases import frequencies, upper_bounds
 from wordstorm.query.rows import Line

@@ -13,11 +13,11 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
+from wordstorm.analysis.tokenizer import BOUNDARY, Tokenizer
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.files import piece_id
 from wordstorm.query.scope import Scope, slot_key
-from wordstorm.store.model import piece_id
 from wordstorm.store.reads import batches
-from wordstorm.text.stream import BOUNDARY, Streamer
-from wordstorm.text.words import WordRule
 
 _CONTEXT_BYTES = 2000
 # Stretches that can be split into words alone: they end at a blank, or else at a line's end.
@@ -27,15 +27,15 @@ _TO_LINE_END = re.compile(rb".{1,200}[^\n]*", re.DOTALL)
 
 class Passage:
     def __init__(self, finder: "Passages", document: str, lead: bytes, text: bytes) -> None:
-        self._streamer, self._rule, self._stretch = finder.streamer, finder.rule, finder.stretch
+        self._tokenizer, self._rule, self._stretch = finder.tokenizer, finder.rule, finder.stretch
         self.document, self.text = document, lead + text
-        self.lead_words = self._streamer.stream(lead).count(b"\n") if lead else 0
+        self.lead_words = self._tokenizer.stream(lead).count(b"\n") if lead else 0
         self.following = b""  # the start of the next piece, for context only
         self._spans: dict[int, list[tuple[int, int]]] = {}
 
     @cached_property
     def stream(self) -> bytes:
-        return b"\n" + self._streamer.stream(self.text)
+        return b"\n" + self._tokenizer.stream(self.text)
 
     def keys(self) -> list[bytes]:
         return self.stream.split(b"\n")[1:-1]
@@ -63,7 +63,7 @@ class Passage:
     def _stretches(self) -> tuple[list[int], NDArray[np.int64]]:
         """Return where each stretch starts, and how many words come before it."""
         parts = self._stretch.findall(self.text)
-        stream = np.frombuffer(self._streamer.stream(BOUNDARY.join([b"", *parts])), np.uint8)
+        stream = np.frombuffer(self._tokenizer.stream(BOUNDARY.join([b"", *parts])), np.uint8)
         keys_before = (stream == ord("\n")).nonzero()[0].searchsorted((stream == 0xFF).nonzero()[0])
         offsets = np.cumsum([0, *map(len, parts)]).tolist()
         return offsets, keys_before - np.arange(len(parts))
@@ -98,7 +98,7 @@ def needle(keys: Sequence[str], *, prefix: bool = False) -> bytes:
 class Passages:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._reader, self.rule = scope, scope.reader, scope.rule
-        self.streamer = Streamer(scope.rule)
+        self.tokenizer = Tokenizer(scope.rule)
         self.stretch = _TO_BLANK if scope.rule.name in {"unicode", "whitespace"} else _TO_LINE_END
         self._in_scope = {slot.key for slot in scope.slots} if scope.splits_documents else None
         self._decompress = zstandard.ZstdDecompressor().decompress
@@ -121,7 +121,7 @@ class Passages:
         size = _CONTEXT_BYTES
         while True:
             start = max(text.rfind(blank, 0, max(0, len(text) - size)) for blank in blanks) + 1
-            if not start or self.streamer.stream(text[start:]).count(b"\n") >= words:
+            if not start or self.tokenizer.stream(text[start:]).count(b"\n") >= words:
                 return text[start:]
             size *= 4
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wordstorm.store.model import State
+from wordstorm.model.files import State
 
 
 def per_million(count: int, words: int) -> float:

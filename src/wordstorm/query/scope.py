@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal, NamedTuple, TypedDict, TypeVar
 
-from wordstorm.errors import UsageError
-from wordstorm.folder.paths import display
-from wordstorm.store.model import file_of
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import UsageError
+from wordstorm.model.files import file_of
+from wordstorm.query.stopwords import stop_words as load_stop_words
+from wordstorm.source.paths import display
 from wordstorm.store.reads import Reader
-from wordstorm.text.stopwords import stop_words as load_stop_words
-from wordstorm.text.words import WordRule
 
 T = TypeVar("T")
 By = Literal["arrival", "date"]

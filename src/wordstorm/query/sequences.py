@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 from wordstorm.query.counts import postings, totals
 from wordstorm.query.passages import Passages, in_stored_order, needle
 from wordstorm.query.rows import Collocate, Ngram, per_million
@@ -86,7 +86,7 @@ def _numbered_text(
         if (document, number) != expected:
             parts.append(gap[:1])
             length += 1
-        keys = passages.streamer.stream(text).split(b"\n")[:-1]
+        keys = passages.tokenizer.stream(text).split(b"\n")[:-1]
         parts.append(np.fromiter(map(ids.__getitem__, keys), np.int32, len(keys)))
         length, expected = length + len(keys), (document, number + 1)
     in_order = sorted(ids)

@@ -2,32 +2,32 @@
 
 import time
 
-from wordstorm.errors import UsageError, WordstormError
-from wordstorm.folder.paths import display
+from wordstorm.model.errors import UsageError, WordstormError
+from wordstorm.model.files import STATES, Answer, Request, State
 from wordstorm.query.rows import IndexInfo, Receipt, Status
+from wordstorm.source.paths import display
 from wordstorm.store import indexes, lease, torn
+from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.model import STATES, Answer, Request, State
 from wordstorm.store.reads import Reader
-from wordstorm.store.server import Server
 from wordstorm.store.signals import Question
 
 _UNATTENDED_SECONDS = 60
 _POLL_SECONDS = 0.02
 
 
-def list_indexes(server: Server) -> list[IndexInfo]:
-    found = {name: indexes.folder_of(server, Keys(name)) for name in sorted(indexes.names(server))}
+def list_indexes(client: RedisClient) -> list[IndexInfo]:
+    found = {name: indexes.folder_of(client, Keys(name)) for name in sorted(indexes.names(client))}
     return [IndexInfo(name, display(folder)) for name, folder in found.items()]
 
 
 def status(reader: Reader) -> Status:
-    meta = indexes.require(reader.server, reader.keys)
-    tally, distinct_words, documents, queued, held, trouble = reader.summary()
-    info, files = reader.server.info(), {state: tally.get(state, 0) for state in STATES}
+    meta = indexes.require(reader.client, reader.keys)
+    tally, distinct_words, documents, queued, held, problem = reader.summary()
+    info, files = reader.client.info(), {state: tally.get(state, 0) for state in STATES}
     files["waiting"] += queued
     oldest = held.oldest_waiting if held else None
-    problems = [*indexes.troubles(info), *(held.problems if held else ()), *filter(None, [trouble])]
+    problems = [*indexes.problems(info), *(held.problems if held else ()), *filter(None, [problem])]
     if tally.get(torn.FIELD):
         problems.insert(0, torn.PROBLEM)
     return Status(
@@ -62,15 +62,15 @@ def files(reader: Reader, state: State | None) -> list[Receipt]:
 
 def ask_spout(reader: Reader, request: Request, timeout: float | None) -> Answer:
     """Wait for the spout's answer, through restarts of Storm and of Redis."""
-    server, keys = reader.server, reader.keys
-    question, began = Question(server, keys, request), time.monotonic()
+    client, keys = reader.client, reader.keys
+    question, began = Question(client, keys, request), time.monotonic()
     attended_at, why = began, "files are still being counted"
     with question:
         while True:
             try:
                 if answer := question.poll():
                     return answer
-                if lease.read(server, keys):
+                if lease.read(client, keys):
                     attended_at, why = time.monotonic(), "files are still being counted"
                 else:
                     why = f"nothing is counting index '{keys.index}'; start `wordstorm run`"

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
-from wordstorm.errors import UsageError
-from wordstorm.folder.paths import display
+from wordstorm.model.errors import UsageError
+from wordstorm.model.files import file_of
 from wordstorm.query.passages import Passages, in_stored_order
 from wordstorm.query.rows import Record, Text
 from wordstorm.query.scope import Scope, slot_key
-from wordstorm.store.model import file_of
+from wordstorm.source.paths import display
 from wordstorm.store.sorting import sorted_rows
 
 

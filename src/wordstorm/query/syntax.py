@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import lark
 
-from wordstorm.errors import UsageError
-from wordstorm.text.words import WordRule
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import UsageError
 
 _LONGEST_QUERY = 2000
 _DEEPEST = 100

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 from wordstorm.query.matrix import matrices
 from wordstorm.query.rows import Period, per_million
 from wordstorm.query.scope import Scope, duration_seconds

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wordstorm.errors import SetupError, StoreError, UsageError
-from wordstorm.ingest.assignment import Assignment
+from wordstorm.model.errors import SetupError, StoreError, UsageError
+from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.runtime import project
 from wordstorm.runtime.programs import Say
 from wordstorm.store import lease
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 
 with warnings.catch_warnings(action="ignore"):  # streamparse imports pkg_resources, which warns
     from streamparse import thrift, util
@@ -57,9 +57,9 @@ class Cluster:
     def nimbus(self) -> Iterator[Any]:
         try:
             with util.ssh_tunnel(self.environment, quiet=True) as (host, port):
-                client = util.get_nimbus_client(None, host, port, _NIMBUS_TIMEOUT_MILLISECONDS)
-                with contextlib.closing(client):
-                    yield client
+                nimbus = util.get_nimbus_client(None, host, port, _NIMBUS_TIMEOUT_MILLISECONDS)
+                with contextlib.closing(nimbus):
+                    yield nimbus
         except (TException, OSError) as error:
             said = getattr(error, "msg", None) or getattr(error, "message", None) or error
             raise SetupError(f"Nimbus at {self.environment['nimbus']} fails: {said}") from None
@@ -107,14 +107,17 @@ def kill(cluster: Cluster, name: str) -> bool:
 
 
 def submit(
-    cluster: Cluster, assignment: Assignment, workers: int, splitters: int, counters: int
+    cluster: Cluster, config: TopologyConfig, workers: int, splitters: int, counters: int
 ) -> None:
     """Upload the jar and start the topology, through streamparse."""
-    options = assignment.options() | {"topology.workers": workers, "topology.acker.executors": 1}
+    options = config.options() | {"topology.workers": workers, "topology.acker.executors": 1}
     # streamparse merges the environment's own options in, and Nimbus logs and shows them all.
     others = {it: value for it, value in cluster.options.items() if not it.startswith("wordstorm.")}
     environment = cluster.environment | {"options": others}
-    config = {"topology_specs": f"{project.ROOT / 'topologies'}/", "envs": {"this": environment}}
+    config_json = {
+        "topology_specs": f"{project.ROOT / 'topologies'}/",
+        "envs": {"this": environment},
+    }
     with (
         tempfile.TemporaryDirectory() as scratch,
         contextlib.chdir(scratch),  # streamparse imports any tasks.py or fabfile.py that it finds
@@ -125,25 +128,25 @@ def submit(
         project.load_topology(splitters, counters)
         submit_topology(
             name="wordcount",
-            override_name=topology_name(assignment.index),
+            override_name=topology_name(config.index),
             options=options,
             local_jar_path="topology.jar",
-            config_file=io.StringIO(json.dumps(config)),
+            config_file=io.StringIO(json.dumps(config_json)),
             timeout=_NIMBUS_TIMEOUT_MILLISECONDS,
         )
 
 
 def await_spout(
-    cluster: Cluster, server: Server, assignment: Assignment, timeout: float, say: Say
+    cluster: Cluster, client: RedisClient, config: TopologyConfig, timeout: float, say: Say
 ) -> None:
     """Return once the spout owns the index and has seen the folder. Else raise, saying why."""
-    name, keys, began = topology_name(assignment.index), assignment.keys(), time.monotonic()
+    name, keys, began = topology_name(config.index), config.keys(), time.monotonic()
     say(f"Submitted '{name}'; waiting for its spout")
     why = "its workers have not reported in; look for them in the Supervisors' logs"
     while (waited := time.monotonic() - began) < timeout:
         with contextlib.suppress(StoreError):
-            held = lease.read(server, keys)
-            if held and held.owner == assignment.owner and held.sees_folder is not None:
+            held = lease.read(client, keys)
+            if held and held.owner == config.owner and held.sees_folder is not None:
                 if held.sees_folder:
                     return
                 why = f"the spout's machine cannot see the folder ({'; '.join(held.problems)})"

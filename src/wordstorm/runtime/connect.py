@@ -4,7 +4,7 @@ import os
 
 from wordstorm.runtime import private_redis
 from wordstorm.runtime.programs import Say
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 
 
 def named_url(redis: str | None) -> str | None:
@@ -12,5 +12,5 @@ def named_url(redis: str | None) -> str | None:
     return redis or os.environ.get("WORDSTORM_REDIS") or None
 
 
-def connect(redis: str | None, say: Say) -> Server:
-    return Server(named_url(redis) or private_redis.url(say))
+def connect(redis: str | None, say: Say) -> RedisClient:
+    return RedisClient(named_url(redis) or private_redis.url(say))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 from wordstorm.runtime import places
 from wordstorm.runtime.programs import Say
 

@@ -4,13 +4,13 @@ import contextlib
 import time
 from typing import Self
 
-from wordstorm.errors import SetupError, StoreError, WordstormError
-from wordstorm.ingest.assignment import Assignment
+from wordstorm.model.errors import SetupError, StoreError, WordstormError
+from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.runtime import private_redis
 from wordstorm.runtime.local_storm import LocalStorm
 from wordstorm.runtime.programs import Say
 from wordstorm.store import lease
-from wordstorm.store.server import PASSWORD_VARIABLE, Server
+from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient
 
 # More than it takes for a file that crashes the split bolt to be found and set aside.
 _MOST_DEATHS = 6
@@ -22,9 +22,11 @@ _LONGEST_BACKOFF_SECONDS = 8
 class LocalRun:
     """Owns the index for as long as it is entered. Call `tend` at least once a second."""
 
-    def __init__(self, server: Server, assignment: Assignment, private: bool, say: Say) -> None:
-        self._server, self._assignment, self._private, self._say = server, assignment, private, say
-        self._keys = assignment.keys()
+    def __init__(
+        self, client: RedisClient, config: TopologyConfig, private: bool, say: Say
+    ) -> None:
+        self._client, self._config, self._private, self._say = client, config, private, say
+        self._keys = config.keys()
         self._storm = LocalStorm(self._keys.index, say)
         self._deaths = 0
         self._start_at: float | None = None
@@ -32,8 +34,8 @@ class LocalRun:
         self._counting_since: float | None = None
 
     def __enter__(self) -> Self:
-        lease.outwait(self._server, self._keys)
-        lease.reserve(self._server, self._keys, self._assignment.owner)
+        lease.wait_for_expiry(self._client, self._keys)
+        lease.reserve(self._client, self._keys, self._config.owner)
         self._say(f"Starting Apache Storm (log: {self._storm.log_path})")
         try:
             self._start()
@@ -58,25 +60,25 @@ class LocalRun:
             if now >= self._start_at:
                 self._start()
         elif not self._storm.is_alive() or now - self._heard_at > _SILENT_SECONDS:
-            self._mourn(now)
+            self._schedule_restart(now)
 
     def _check_lease(self, now: float) -> None:
-        server, keys, owner = self._server, self._keys, self._assignment.owner
-        if lease.was_dropped(server, owner):
+        client, keys, owner = self._client, self._keys, self._config.owner
+        if lease.was_dropped(client, owner):
             raise WordstormError(f"index '{keys.index}' has been dropped")
-        held = lease.read(server, keys)
+        held = lease.read(client, keys)
         if held and held.owner == owner and held.process:
             self._heard_at, self._counting_since = now, self._counting_since or now
             if now - self._counting_since > _RECOVERED_SECONDS:
                 self._deaths = 0
         else:
-            lease.reserve(server, keys, owner)
+            lease.reserve(client, keys, owner)
 
     def _revive_redis(self) -> None:
-        if Server(private_redis.url(self._say)).url_without_password != self._assignment.redis:
+        if RedisClient(private_redis.url(self._say)).url_without_password != self._config.redis:
             raise SetupError("the private Redis died and another program took its port; run again")
 
-    def _mourn(self, now: float) -> None:
+    def _schedule_restart(self, now: float) -> None:
         self._stop()
         self._deaths += 1
         if self._deaths >= _MOST_DEATHS:
@@ -89,10 +91,10 @@ class LocalRun:
 
     def _start(self) -> None:
         self._start_at, self._counting_since, self._heard_at = None, None, time.monotonic()
-        environment = {PASSWORD_VARIABLE: self._server.password or ""}
-        self._storm.start(self._assignment.options(), environment)
+        environment = {PASSWORD_VARIABLE: self._client.password or ""}
+        self._storm.start(self._config.options(), environment)
 
     def _stop(self) -> None:
         self._storm.stop()
         with contextlib.suppress(StoreError):
-            lease.release(self._server, self._keys, self._assignment.owner)
+            lease.release(self._client, self._keys, self._config.owner)

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 from wordstorm.runtime import jars, places, programs, project
 from wordstorm.runtime.programs import Say
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 
 
 def home(*parts: str) -> Path:

@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
-from wordstorm.errors import UsageError, WordstormError
-from wordstorm.folder.paths import display
-from wordstorm.ingest.assignment import Assignment, open_index
+from wordstorm.model.errors import UsageError, WordstormError
+from wordstorm.pipeline.config import TopologyConfig, open_index
+from wordstorm.source.paths import display
 from wordstorm.store import indexes, lease
+from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.server import Server
 
 
 def require_folder(folder: Path) -> Path:
@@ -29,8 +29,8 @@ def require_folder(folder: Path) -> Path:
 
 
 def assign(
-    server: Server, keys: Keys, folder: Path, chosen: dict[str, Any], *, reattach: bool
-) -> Assignment:
+    client: RedisClient, keys: Keys, folder: Path, chosen: dict[str, Any], *, reattach: bool
+) -> TopologyConfig:
     """Make or check the index of `folder`, and return the work for a new owner."""
     if display(os.fsencode(folder)) != str(folder):
         raise UsageError(f"cannot watch '{folder}': give the folder a name that is UTF-8")
@@ -38,9 +38,9 @@ def assign(
         chosen = chosen | {"done_dir": os.path.realpath(chosen["done_dir"])}
         if folder.is_relative_to(chosen["done_dir"]):
             raise UsageError("--done-dir cannot be the watched folder, or a folder above it")
-    if reattach and indexes.folder_of(server, keys) not in {b"", os.fsencode(folder)}:
-        lease.outwait(server, keys)
-        indexes.attach(server, keys, os.fsencode(folder))
-    stored = msgspec.to_builtins(open_index(server, keys, os.fsencode(folder), chosen))
-    url, owner = server.url_without_password, secrets.token_hex(8)
-    return Assignment(str(folder), url, keys.index, stored, owner)
+    if reattach and indexes.folder_of(client, keys) not in {b"", os.fsencode(folder)}:
+        lease.wait_for_expiry(client, keys)
+        indexes.attach(client, keys, os.fsencode(folder))
+    stored = msgspec.to_builtins(open_index(client, keys, os.fsencode(folder), chosen))
+    url, owner = client.url_without_password, secrets.token_hex(8)
+    return TopologyConfig(str(folder), url, keys.index, stored, owner)

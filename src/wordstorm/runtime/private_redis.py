@@ -17,10 +17,10 @@ import time
 from pathlib import Path
 from typing import IO
 
-from wordstorm.errors import SetupError, StoreError
+from wordstorm.model.errors import SetupError, StoreError
 from wordstorm.runtime import places
 from wordstorm.runtime.programs import Say, redis_server
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 
 _START_SECONDS = 30
 _CONFIG = """\
@@ -55,7 +55,7 @@ def url(say: Say) -> str:
                     _start(directory, alive, say)
                     starts += 1
             with contextlib.suppress(StoreError):
-                if Server(_url(directory)).info()["loading"] == "0":
+                if RedisClient(_url(directory)).info()["loading"] == "0":
                     return _url(directory)
                 if not loading:
                     say("Redis is loading its data")
@@ -82,7 +82,7 @@ def stop() -> bool:
         if _try_lock(it):
             return False
         with contextlib.suppress(StoreError):  # it answers by closing the connection
-            Server(_url(directory)).ask("SHUTDOWN")
+            RedisClient(_url(directory)).execute("SHUTDOWN")
         deadline = time.monotonic() + _START_SECONDS
         while not _try_lock(it):
             if time.monotonic() > deadline:

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from wordstorm.errors import SetupError
+from wordstorm.model.errors import SetupError
 from wordstorm.runtime import places
 
 Say = Callable[[str], None]

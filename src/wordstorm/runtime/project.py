@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel; around it in a checkout, or in what `init` wrote.

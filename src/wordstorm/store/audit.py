@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
-from wordstorm.errors import WordstormError
+from wordstorm.model.errors import WordstormError
 from wordstorm.store import lease
+from wordstorm.store.client import Argument, Command, RedisClient, flat, pairs
 from wordstorm.store.keys import Keys
 from wordstorm.store.ledger import Ledger
 from wordstorm.store.reads import batches
-from wordstorm.store.server import Argument, Command, Server, flat, pairs
 
 _PROCESS = "verify"
 
@@ -17,12 +17,12 @@ _PROCESS = "verify"
 class Audit:
     """Holds the lease while entered, so that nothing changes. A running spout waits it out."""
 
-    def __init__(self, server: Server, keys: Keys, owner: str, *, repair: bool) -> None:
-        self._server, self._keys, self._repair = server, keys, repair
-        held = lease.read(server, keys)
+    def __init__(self, client: RedisClient, keys: Keys, owner: str, *, repair: bool) -> None:
+        self._client, self._keys, self._repair = client, keys, repair
+        held = lease.read(client, keys)
         self._owner = held.owner if held else owner
-        taken = lease.acquire(server, keys, self._owner, f"{_PROCESS}-{owner}", succeed=True)
-        self.ledger = Ledger(server, keys, taken)
+        taken = lease.acquire(client, keys, self._owner, f"{_PROCESS}-{owner}", succeed=True)
+        self.ledger = Ledger(client, keys, taken)
         self._lock, self._done = threading.Lock(), threading.Event()
         self._keeper = threading.Thread(target=self._keep_lease, daemon=True)
 
@@ -38,7 +38,7 @@ class Audit:
         # Had the lease been lost meanwhile, nothing that was found could be trusted.
         self.ledger.add_command(("PING",))
         self.ledger.commit()
-        lease.release(self._server, self._keys, self._owner)
+        lease.release(self._client, self._keys, self._owner)
 
     def _keep_lease(self) -> None:
         while not self._done.wait(lease.RENEW_SECONDS / 4):
@@ -62,19 +62,19 @@ class Audit:
                 self.ledger.save(record)
 
     def get(self, key: str, field: str) -> bytes | None:
-        return self._server.ask("HGET", key, field)  # type: ignore[no-any-return]
+        return self._client.execute("HGET", key, field)  # type: ignore[no-any-return]
 
     def put(self, key: str, field: Argument, value: Argument | None) -> None:
         self.mend(("HDEL", key, field) if value is None else ("HSET", key, field, value))
 
     def fields(self, key: str) -> set[str]:
-        return {field.decode(errors="replace") for field in self._server.ask("HKEYS", key)}
+        return {field.decode(errors="replace") for field in self._client.execute("HKEYS", key)}
 
     def check_hash(
         self, key: str, expected: Mapping[str, str]
     ) -> Iterator[tuple[str, str | None, str | None]]:
         """Yield (field, expected, found) wherever they differ."""
-        found = _decoded(self._server.hash(key).items())
+        found = _decoded(self._client.hash(key).items())
         for field in sorted(expected.keys() | found.keys()):
             if expected.get(field) != found.get(field):
                 self.put(key, field.encode(errors="surrogateescape"), expected.get(field))
@@ -85,7 +85,7 @@ class Audit:
     ) -> Iterator[tuple[bytes, str | None, int, str]]:
         """Yield (word, document or None for the total, expected, found) wherever they differ."""
         keys = self._keys
-        scans = self._server.scan("ZSCAN", keys.counts, 5000)
+        scans = self._client.scan("ZSCAN", keys.counts, 5000)
         totals = {word: score.decode() for page in scans for word, score in pairs(page)}
         stored, hashes = self._word_keys(), self._word_keys("TYPE", "hash")
         seen: set[bytes] = set()
@@ -104,7 +104,7 @@ class Audit:
     ) -> Iterator[tuple[bytes, str | None, int, str]]:
         counts, prefix = self._keys.counts, self._keys.word_prefix
         readable = [word for word, _ in page if word in hashes]
-        replies = self._server.ask_all(("HGETALL", prefix + word) for word in readable)
+        replies = self._client.execute_all(("HGETALL", prefix + word) for word in readable)
         held = dict(zip(readable, replies, strict=True))
         for word, postings in page:
             total, wanted = sum(postings.values()), {it: str(n) for it, n in postings.items()}
@@ -122,7 +122,7 @@ class Audit:
 
     def _word_keys(self, *only: str) -> set[bytes]:
         prefix = self._keys.word_prefix
-        pages = self._server.scan("SCAN", None, 5000, prefix + b"*", *only)
+        pages = self._client.scan("SCAN", None, 5000, prefix + b"*", *only)
         return {key.removeprefix(prefix) for page in pages for key in page}
 
 

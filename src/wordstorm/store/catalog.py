@@ -7,11 +7,11 @@ from collections import Counter
 
 import msgspec
 
+from wordstorm.model.files import Entry
+from wordstorm.model.receipts import PieceReport
 from wordstorm.store import torn
+from wordstorm.store.client import Batch, RedisClient, flat
 from wordstorm.store.keys import CATALOG_SHARD, Keys
-from wordstorm.store.model import Entry
-from wordstorm.store.server import Batch, Server, flat
-from wordstorm.text.receipts import PieceReport
 
 
 class CatalogPiece(msgspec.Struct, array_like=True, gc=False):
@@ -28,13 +28,13 @@ class CatalogShare(msgspec.Struct, array_like=True):
     reports: dict[str, PieceReport]
 
 
-def apply_catalog(server: Server, keys: Keys, block: str, share: CatalogShare) -> None:
+def apply_catalog(client: RedisClient, keys: Keys, block: str, share: CatalogShare) -> None:
     """Put `share` in force. A second call, or one for a revoked block, changes nothing."""
     ticket = keys.ticket(block, CATALOG_SHARD)
     reads = [("EXISTS", ticket), *(("HGET", keys.catalog, piece) for piece in share.replaces)]
-    with server.link() as link:
+    with client.connection() as connection:
         while True:
-            valid, *stored = link.watch([ticket, keys.catalog], reads)
+            valid, *stored = connection.watch([ticket, keys.catalog], reads)
             if not valid:
                 return
             old = {
@@ -47,9 +47,9 @@ def apply_catalog(server: Server, keys: Keys, block: str, share: CatalogShare) -
             _remove(batch, keys, old)
             _add(batch, keys, share.pieces)
             if changes := _length_changes(old, share.pieces):
-                (before,) = link.exchange(Batch([("HMGET", keys.lengths, *changes)]))
+                (before,) = connection.exchange(Batch([("HMGET", keys.lengths, *changes)]))
                 _change_lengths(batch, keys, changes, before)
-            if link.commit(torn.witnessed(keys, batch)) is not None:
+            if connection.commit(torn.with_torn_marker(keys, batch)) is not None:
                 return
 
 

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from wordstorm.store import torn
+from wordstorm.store.client import Batch, Connection, RedisClient, flat
 from wordstorm.store.keys import Keys
 from wordstorm.store.segment import Segment
-from wordstorm.store.server import Batch, Link, Server, flat
 
 
 class WordShare(msgspec.Struct, array_like=True):
@@ -24,15 +24,15 @@ class WordShare(msgspec.Struct, array_like=True):
     replaces: dict[str, list[str]]  # earlier block -> the pieces to take out of it
 
 
-def apply_words(server: Server, keys: Keys, block: str, shard: int, share: WordShare) -> None:
+def apply_words(client: RedisClient, keys: Keys, block: str, shard: int, share: WordShare) -> None:
     """Put `share` in force. A second call, or one for a revoked block, changes nothing."""
     ticket, segments = keys.ticket(block, shard), keys.segments(shard)
     new = Segment.unpack(share.segment)
     sole = np.frombuffer(share.sole, np.bool_)
     reads = [("EXISTS", ticket), *(("HGET", segments, old) for old in share.replaces)]
-    with server.link() as link:
+    with client.connection() as connection:
         while True:
-            valid, *stored = link.watch([ticket, segments], reads)
+            valid, *stored = connection.watch([ticket, segments], reads)
             if not valid:
                 return
             batch, removed = Batch([("DEL", ticket)]), []
@@ -41,12 +41,12 @@ def apply_words(server: Server, keys: Keys, block: str, shard: int, share: WordS
                     removed.append(_take_out(batch, segments, old, data, set(pieces)))
             if new.words:
                 batch.add("HSET", segments, block, share.segment)
-            _change_totals(batch, link, keys, new, removed)
+            _change_totals(batch, connection, keys, new, removed)
             # Removals come first: they may concern a document whose postings are then set outright.
             if removed or not sole.all():
-                _change_postings(batch, link, keys, new.only(~sole), removed)
+                _change_postings(batch, connection, keys, new.only(~sole), removed)
             _set_postings(batch, keys, new.only(sole))
-            if link.commit(torn.witnessed(keys, batch)) is not None:
+            if connection.commit(torn.with_torn_marker(keys, batch)) is not None:
                 return
 
 
@@ -66,7 +66,7 @@ def _bulk(value: bytes) -> bytes:
 
 
 def _change_totals(
-    batch: Batch, link: Link, keys: Keys, new: Segment, removed: list[Segment]
+    batch: Batch, connection: Connection, keys: Keys, new: Segment, removed: list[Segment]
 ) -> None:
     """Read the totals and write them back in order of score, in half the time of a ZINCRBY each."""
     words, changes = new.words, new.totals()
@@ -79,7 +79,7 @@ def _change_totals(
         changes = np.array([change for change in net.values() if change], np.int64)
     if not words:
         return
-    (before,) = link.exchange(Batch([("ZMSCORE", keys.counts, *words)]))
+    (before,) = connection.exchange(Batch([("ZMSCORE", keys.counts, *words)]))
     after = np.array([float(score or 0) for score in before], np.int64) + changes
     ranked = sorted(zip(after.tolist(), words, strict=True))
     batch.add_each(("ZADD", keys.counts), flat(pair for pair in ranked if pair[0] > 0))
@@ -87,7 +87,7 @@ def _change_totals(
 
 
 def _change_postings(
-    batch: Batch, link: Link, keys: Keys, added: Segment, removed: list[Segment]
+    batch: Batch, connection: Connection, keys: Keys, added: Segment, removed: list[Segment]
 ) -> None:
     """Add and subtract, for documents that other pieces may hold too. Zero is never stored."""
     changes: defaultdict[tuple[bytes, str], int] = defaultdict(int)
@@ -101,7 +101,7 @@ def _change_postings(
         elif change < 0:
             falling[word].append(document)
     reads = Batch(("HMGET", keys.word_prefix + word, *some) for word, some in falling.items())
-    for (word, documents), counts in zip(falling.items(), link.exchange(reads), strict=True):
+    for (word, documents), counts in zip(falling.items(), connection.exchange(reads), strict=True):
         emptied = []
         for document, count in zip(documents, counts, strict=True):
             if (left := int(count or 0) + changes[word, document]) > 0:

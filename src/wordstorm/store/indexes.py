@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import hiredis
 import msgspec
 
-from wordstorm.errors import NoIndexError, StoreError
-from wordstorm.settings import Settings
+from wordstorm.model.errors import NoIndexError, StoreError
+from wordstorm.model.settings import Settings
 from wordstorm.store import lease
+from wordstorm.store.client import Argument, Batch, RedisClient, flat, pairs
 from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped
-from wordstorm.store.server import Argument, Batch, Server, flat, pairs
 
 _DROP_NOTICE_SECONDS = 120
 
@@ -23,19 +23,19 @@ class Meta:
     icu: str
 
 
-def require_suitable(server: Server) -> None:
+def require_suitable(client: RedisClient) -> None:
     """Refuse a server on which counts would not be safe."""
-    info = server.info()
+    info = client.info()
     if int(info["redis_version"].split(".")[0]) < 7:
-        raise StoreError(f"{server} is version {info['redis_version']}; use 7 or later, or Valkey")
+        raise StoreError(f"{client} is version {info['redis_version']}; use 7 or later, or Valkey")
     if info.get("cluster_enabled") == "1":
-        raise StoreError(f"{server} is in cluster mode; use a single primary")
+        raise StoreError(f"{client} is in cluster mode; use a single primary")
     # The volatile policies evict only keys that expire, and no key that holds counts does.
     if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
-        raise StoreError(f"{server} may evict counts ({policy}); set maxmemory-policy noeviction")
+        raise StoreError(f"{client} may evict counts ({policy}); set maxmemory-policy noeviction")
 
 
-def troubles(info: dict[str, str]) -> list[str]:
+def problems(info: dict[str, str]) -> list[str]:
     """Say, from the server's INFO, why it may not be taking counts."""
     found = []
     # A transaction is held in memory before it runs, so writes fail a little short of the limit.
@@ -46,20 +46,20 @@ def troubles(info: dict[str, str]) -> list[str]:
     return found
 
 
-def folder_of(server: Server, keys: Keys) -> bytes:
+def folder_of(client: RedisClient, keys: Keys) -> bytes:
     """Unlike `find`, this answers for an index in any storage format."""
-    return bytes(server.ask("HGET", keys.meta, "folder") or b"")
+    return bytes(client.execute("HGET", keys.meta, "folder") or b"")
 
 
-def names(server: Server, *, unfinished: bool = False) -> list[str]:
+def names(client: RedisClient, *, unfinished: bool = False) -> list[str]:
     """List the indexes, the one started last first. `unfinished` adds the half dropped."""
-    known = [name.decode() for name in server.ask("ZRANGE", INDEXES, 0, -1, "REV")]
-    whole = server.ask_all(("EXISTS", Keys(name).meta) for name in known)
+    known = [name.decode() for name in client.execute("ZRANGE", INDEXES, 0, -1, "REV")]
+    whole = client.execute_all(("EXISTS", Keys(name).meta) for name in known)
     return [name for name, exists in zip(known, whole, strict=True) if exists or unfinished]
 
 
-def find(server: Server, keys: Keys) -> Meta | None:
-    fields = dict(pairs(server.ask("HGETALL", keys.meta)))
+def find(client: RedisClient, keys: Keys) -> Meta | None:
+    fields = dict(pairs(client.execute("HGETALL", keys.meta)))
     if not fields:
         return None
     if (version := fields.get(b"format", b"?").decode()) != str(FORMAT_VERSION):
@@ -71,56 +71,56 @@ def find(server: Server, keys: Keys) -> Meta | None:
     return Meta(fields[b"folder"], settings, fields[b"icu"].decode())
 
 
-def require(server: Server, keys: Keys) -> Meta:
-    if meta := find(server, keys):
+def require(client: RedisClient, keys: Keys) -> Meta:
+    if meta := find(client, keys):
         return meta
     raise NoIndexError(f"there is no index '{keys.index}'; `wordstorm indexes` lists them")
 
 
-def create(server: Server, keys: Keys, meta: Meta) -> Meta:
+def create(client: RedisClient, keys: Keys, meta: Meta) -> Meta:
     """Make the index unless it exists, note that it was started now, and return what is stored."""
     settings = msgspec.json.encode(meta.settings)
     fields: dict[str, Argument] = {"format": FORMAT_VERSION, "shards": SHARDS, "icu": meta.icu}
     write = ("HSET", keys.meta, "folder", meta.folder, "settings", settings, *flat(fields.items()))
     started = ("ZADD", INDEXES, time.time(), keys.index)
-    while (stored := find(server, keys)) is None:
-        _purge(server, keys)  # of what an interrupted drop left
-        with server.link() as link:
-            if link.watch([keys.meta], [("EXISTS", keys.meta)]) == [0]:
-                link.commit(Batch([write, started]))
-    server.ask(*started)
+    while (stored := find(client, keys)) is None:
+        _purge(client, keys)  # of what an interrupted drop left
+        with client.connection() as connection:
+            if connection.watch([keys.meta], [("EXISTS", keys.meta)]) == [0]:
+                connection.commit(Batch([write, started]))
+    client.execute(*started)
     return stored
 
 
-def attach(server: Server, keys: Keys, folder: bytes) -> None:
+def attach(client: RedisClient, keys: Keys, folder: bytes) -> None:
     """Point the index at the place that its folder has moved to."""
-    server.atomically([("HSET", keys.meta, "folder", folder), ("DEL", keys.anchors)])
+    client.atomically([("HSET", keys.meta, "folder", folder), ("DEL", keys.mount_ids)])
 
 
-def drop(server: Server, keys: Keys) -> None:
+def drop(client: RedisClient, keys: Keys) -> None:
     """Delete the index, starting with what its writers depend on: the lease, then the tickets."""
     # The notice goes first, and on its own: a full Redis refuses it, and must still let go.
-    if holder := lease.read(server, keys):
+    if holder := lease.read(client, keys):
         with contextlib.suppress(StoreError):
-            server.ask("SET", dropped(holder.owner), keys.index, "EX", _DROP_NOTICE_SECONDS)
-    server.ask("DEL", keys.meta, keys.lease)
-    lease.revoke_tickets(server, keys)
-    _purge(server, keys)
-    server.ask("ZREM", INDEXES, keys.index)
+            client.execute("SET", dropped(holder.owner), keys.index, "EX", _DROP_NOTICE_SECONDS)
+    client.execute("DEL", keys.meta, keys.lease)
+    lease.revoke_tickets(client, keys)
+    _purge(client, keys)
+    client.execute("ZREM", INDEXES, keys.index)
 
 
-def _purge(server: Server, keys: Keys) -> None:
+def _purge(client: RedisClient, keys: Keys) -> None:
     """Delete the keys under the prefix, unless the index exists or is made meanwhile."""
     cursor = None
     while cursor != b"0":
         page = ("SCAN", cursor or 0, "MATCH", keys.prefix + "*", "COUNT", 5000)
-        with server.link() as link:
-            exists, (cursor, found) = link.watch([keys.meta], [("EXISTS", keys.meta), page])
+        with client.connection() as connection:
+            exists, (cursor, found) = connection.watch([keys.meta], [("EXISTS", keys.meta), page])
             if exists:
                 return
             try:
-                if found and link.commit(Batch([("UNLINK", *found)])) is None:
+                if found and connection.commit(Batch([("UNLINK", *found)])) is None:
                     return
             except hiredis.ReplyError:
                 # A full Redis refuses any transaction, but still deletes.
-                link.exchange(Batch([("UNLINK", *found)]))
+                connection.exchange(Batch([("UNLINK", *found)]))

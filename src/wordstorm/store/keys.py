@@ -2,7 +2,7 @@
 
 import re
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
 
 FORMAT_VERSION = 1
 SHARDS = 8  # shards 0 to 7 share out the vocabulary
@@ -41,8 +41,8 @@ class Keys:
         self.pieces = prefix + "pieces"  # hash: piece id -> PieceRecord
         self.queue = prefix + "queue"  # set: names of files that were noticed and not yet read
         self.blocks = prefix + "blocks"  # set: ids of the blocks that have tickets
-        self.server = prefix + "server"  # string: the run id that Redis last had
-        self.anchors = prefix + "anchors"  # string: device and inode of the root and mount points
+        self.run_id = prefix + "server"  # string: the run id that Redis last had
+        self.mount_ids = prefix + "anchors"  # string: device and inode of the root and mount points
 
         # Written by the count bolts.
         self.catalog = prefix + "catalog"  # hash: piece id -> Entry
@@ -54,7 +54,7 @@ class Keys:
         self.tally = prefix + "tally"  # hash: words, gone_words, replays, next_file, files by state
         self.requests = prefix + "requests"  # hash: request id -> Request to the spout
         self.strikes = prefix + "strikes"  # hash: piece id -> splits begun and never finished
-        self.trouble = prefix + "trouble"  # string that expires: a bolt's latest error
+        self.problem = prefix + "trouble"  # string that expires: a bolt's latest error
 
     def word(self, word: str) -> bytes:
         return self.word_prefix + word.encode(errors="replace")

@@ -9,11 +9,11 @@ import time
 
 import msgspec
 
-from wordstorm.errors import LeaseError, NoIndexError
+from wordstorm.model.errors import LeaseError, NoIndexError
+from wordstorm.model.files import Lease
 from wordstorm.store import torn
+from wordstorm.store.client import Batch, Command, RedisClient
 from wordstorm.store.keys import Keys, dropped
-from wordstorm.store.model import Lease
-from wordstorm.store.server import Batch, Command, Server
 
 LEASE_SECONDS = 6
 RENEW_SECONDS = 1.0
@@ -27,34 +27,34 @@ def write(keys: Keys, lease: Lease) -> Command:
     return "SET", keys.lease, msgspec.json.encode(lease), "EX", LEASE_SECONDS
 
 
-def read(server: Server, keys: Keys) -> Lease | None:
-    return decode(server.ask("GET", keys.lease))
+def read(client: RedisClient, keys: Keys) -> Lease | None:
+    return decode(client.execute("GET", keys.lease))
 
 
-def acquire(server: Server, keys: Keys, owner: str, process: str, *, succeed: bool) -> Lease:
+def acquire(client: RedisClient, keys: Keys, owner: str, process: str, *, succeed: bool) -> Lease:
     """Take the lease if it is free or this process's, and revoke every ticket in the same step.
 
     With `succeed` it is also taken from another process of the same owner, which is how a spout
     that Storm has restarted takes over at once.
     """
     reads = [("EXISTS", keys.meta), ("GET", keys.lease), ("SMEMBERS", keys.blocks)]
-    with server.link() as link:
+    with client.connection() as connection:
         while True:
-            exists, data, blocks = link.watch([keys.meta, keys.lease, keys.blocks], reads)
+            exists, data, blocks = connection.watch([keys.meta, keys.lease, keys.blocks], reads)
             if not exists:
                 raise NoIndexError(f"index '{keys.index}' has been dropped")
             held = decode(data)
             if held and not (held.owner == owner and (succeed or held.process in {process, ""})):
                 raise _taken(keys)
-            torn.rewrite_after_restart(server, keys)
+            torn.rewrite_after_restart(client, keys)
             lease = Lease(owner, process, secrets.token_hex(8))
             batch = Batch([write(keys, lease), _revocation(keys, blocks), ("DEL", keys.queue)])
-            if link.commit(batch) is not None:
+            if connection.commit(batch) is not None:
                 return lease
 
 
-def revoke_tickets(server: Server, keys: Keys) -> None:
-    server.ask(*_revocation(keys, server.ask("SMEMBERS", keys.blocks)))
+def revoke_tickets(client: RedisClient, keys: Keys) -> None:
+    client.execute(*_revocation(keys, client.execute("SMEMBERS", keys.blocks)))
 
 
 def _revocation(keys: Keys, blocks: list[bytes]) -> Command:
@@ -62,51 +62,51 @@ def _revocation(keys: Keys, blocks: list[bytes]) -> Command:
     return "DEL", keys.blocks, *(key for it in ids for key in (keys.report(it), *keys.tickets(it)))
 
 
-def reserve(server: Server, keys: Keys, owner: str) -> None:
+def reserve(client: RedisClient, keys: Keys, owner: str) -> None:
     """Keep others out while `owner` has no spout running. Call it every RENEW_SECONDS."""
-    with server.link() as link:
-        exists, data = link.watch([keys.lease], [("EXISTS", keys.meta), ("GET", keys.lease)])
+    with client.connection() as connection:
+        exists, data = connection.watch([keys.lease], [("EXISTS", keys.meta), ("GET", keys.lease)])
         held = decode(data)
         if held and held.owner != owner:
             raise _taken(keys)
         if exists and not (held and held.process):
-            link.commit(Batch([write(keys, Lease(owner))]))
+            connection.commit(Batch([write(keys, Lease(owner))]))
 
 
-def release(server: Server, keys: Keys, owner: str) -> None:
-    with server.link() as link:
-        held = decode(link.watch([keys.lease], [("GET", keys.lease)])[0])
+def release(client: RedisClient, keys: Keys, owner: str) -> None:
+    with client.connection() as connection:
+        held = decode(connection.watch([keys.lease], [("GET", keys.lease)])[0])
         if held and held.owner == owner:
-            link.commit(Batch([("DEL", keys.lease)]))
+            connection.commit(Batch([("DEL", keys.lease)]))
 
 
-def prolong(server: Server, keys: Keys, process: str) -> None:
+def prolong(client: RedisClient, keys: Keys, process: str) -> None:
     """Show that `process` lives while it cannot write. A full Redis still allows this."""
-    if (held := read(server, keys)) and held.process == process:
-        server.ask("EXPIRE", keys.lease, LEASE_SECONDS)
+    if (held := read(client, keys)) and held.process == process:
+        client.execute("EXPIRE", keys.lease, LEASE_SECONDS)
 
 
-def outwait(server: Server, keys: Keys) -> None:
+def wait_for_expiry(client: RedisClient, keys: Keys) -> None:
     """Return once the lease has run out. Raise LeaseError as soon as its holder renews it."""
     least = LEASE_SECONDS * 1000
-    while (left := server.ask("PTTL", keys.lease)) >= 0:
+    while (left := client.execute("PTTL", keys.lease)) >= 0:
         if left > least:
             raise _taken(keys)
         least = left
         time.sleep(0.1)
 
 
-def is_attended(server: Server, keys: Keys) -> bool:
+def is_attended(client: RedisClient, keys: Keys) -> bool:
     """Say whether the lease has a holder that lives. This can take as long as the lease lasts."""
     try:
-        outwait(server, keys)
+        wait_for_expiry(client, keys)
     except LeaseError:
         return True
     return False
 
 
-def was_dropped(server: Server, owner: str) -> bool:
-    return bool(server.ask("EXISTS", dropped(owner)))
+def was_dropped(client: RedisClient, owner: str) -> bool:
+    return bool(client.execute("EXISTS", dropped(owner)))
 
 
 def _taken(keys: Keys) -> LeaseError:

@@ -6,13 +6,8 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from wordstorm.errors import LeaseError
-from wordstorm.folder.paths import display
-from wordstorm.folder.scan import Anchors
-from wordstorm.store import lease as leases
-from wordstorm.store import torn
-from wordstorm.store.keys import Keys
-from wordstorm.store.model import (
+from wordstorm.model.errors import LeaseError
+from wordstorm.model.files import (
     STATES,
     Answer,
     FileRecord,
@@ -22,8 +17,13 @@ from wordstorm.store.model import (
     State,
     piece_id,
 )
-from wordstorm.store.server import Argument, Batch, Command, Server, flat, pairs
-from wordstorm.text.receipts import PieceReport
+from wordstorm.model.receipts import PieceReport
+from wordstorm.source.paths import display
+from wordstorm.source.scan import MountIds
+from wordstorm.store import lease as leases
+from wordstorm.store import torn
+from wordstorm.store.client import Argument, Batch, Command, RedisClient, flat, pairs
+from wordstorm.store.keys import Keys
 
 # Redis syncs its append-only file each second, and can fall a second behind.
 SYNC_SECONDS = 2.0
@@ -37,13 +37,17 @@ class Ledger:
     """Valid until a method raises. After that only a newly loaded ledger can be trusted."""
 
     def __init__(
-        self, server: Server, keys: Keys, lease: Lease, clock: Callable[[], float] = time.monotonic
+        self,
+        client: RedisClient,
+        keys: Keys,
+        lease: Lease,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._server, self._keys, self._clock = server, keys, clock
+        self._client, self._keys, self._clock = client, keys, clock
         self.lease = lease
         self.files: dict[bytes, FileRecord] = {}  # by path
         self.pieces: dict[str, PieceRecord] = {}
-        self.anchors: Anchors = {}
+        self.mount_ids: MountIds = {}
         self._next_file = 1
         self._saved: dict[str, tuple[State, int]] = {}  # what each file adds to the tally
         self._tally: Counter[str] = Counter()
@@ -58,20 +62,20 @@ class Ledger:
         self.synced_number = 0  # writes up to this number have had time to reach the disk
 
     def load(self) -> None:
-        server, keys = self._server, self._keys
-        next_file, anchors = server.ask_all(
-            [("HGET", keys.tally, "next_file"), ("GET", keys.anchors)]
+        client, keys = self._client, self._keys
+        next_file, mount_ids = client.execute_all(
+            [("HGET", keys.tally, "next_file"), ("GET", keys.mount_ids)]
         )
         self._next_file = int(next_file or 1)
-        self.anchors = msgspec.msgpack.decode(anchors, type=Anchors) if anchors else {}
+        self.mount_ids = msgspec.msgpack.decode(mount_ids, type=MountIds) if mount_ids else {}
         files, pieces = map(msgspec.msgpack.Decoder, (FileRecord, PieceRecord))
-        for page in server.scan("HSCAN", keys.files):
+        for page in client.scan("HSCAN", keys.files):
             for record in map(files.decode, page[1::2]):
                 self.files[record.path] = record
                 self._retally(record.id, record)
                 self._next_file = max(self._next_file, int(record.id) + 1)
             self.commit()  # keeps the lease through a long load
-        for page in server.scan("HSCAN", keys.pieces):
+        for page in client.scan("HSCAN", keys.pieces):
             self.pieces.update((id.decode(), pieces.decode(data)) for id, data in pairs(page))
             self.commit()
 
@@ -100,7 +104,7 @@ class Ledger:
             piece = piece_id(record.id, number)
             known = self.pieces.get(piece)
             ids = [f"{piece}.{n}" for n in range(known.report.documents if known else 0)]
-            names = self._server.ask("HMGET", self._keys.names, *ids) if ids else []
+            names = self._client.execute("HMGET", self._keys.names, *ids) if ids else []
             renamed = [
                 (id, new + name.decode().removeprefix(old))
                 for id, name in zip(ids, names, strict=True)
@@ -120,10 +124,10 @@ class Ledger:
             del self.pieces[id]
         self._changed_pieces.add(id)
 
-    def save_anchors(self, anchors: Anchors) -> None:
-        if anchors != self.anchors:
-            self.anchors = anchors
-            self._batch.add("SET", self._keys.anchors, _encode(anchors))
+    def save_mount_ids(self, mount_ids: MountIds) -> None:
+        if mount_ids != self.mount_ids:
+            self.mount_ids = mount_ids
+            self._batch.add("SET", self._keys.mount_ids, _encode(mount_ids))
 
     def set_queued(self, path: bytes, queued: bool) -> None:
         """List a file that has no record yet as waiting, or take it off that list."""
@@ -138,7 +142,7 @@ class Ledger:
     def collect(self, block: str) -> dict[str, PieceReport] | None:
         """Return a block's reports and close it, if every shard has applied it."""
         tickets, report = self._keys.tickets(block), self._keys.report(block)
-        unspent, reports = self._server.atomically([("EXISTS", *tickets), ("GET", report)])
+        unspent, reports = self._client.atomically([("EXISTS", *tickets), ("GET", report)])
         if unspent:
             return None
         if reports is None:
@@ -156,7 +160,7 @@ class Ledger:
         self._batch.add("HINCRBY", self._keys.tally, "replays", 1)
 
     def requests(self) -> dict[str, Request]:
-        found = pairs(self._server.ask("HGETALL", self._keys.requests))
+        found = pairs(self._client.execute("HGETALL", self._keys.requests))
         return {id.decode(): msgspec.json.decode(data, type=Request) for id, data in found}
 
     def answer(self, request: str, answer: Answer) -> None:
@@ -175,16 +179,16 @@ class Ledger:
             return
         keys, began = self._keys, self._clock()
         self._add_changes()
-        with self._server.link() as link:
+        with self._client.connection() as connection:
             # An acknowledged block proves nothing if Redis has lost its last second since.
             reads = [("GET", keys.lease), ("EXISTS", keys.meta, *self._spent)]
-            data, existing = link.watch([keys.lease, keys.meta], reads)
+            data, existing = connection.watch([keys.lease, keys.meta], reads)
             held, mine = leases.decode(data), self.lease
             if not held or (held.token, held.number, existing) != (mine.token, mine.number, 1):
                 raise LeaseError("the lease was lost, or Redis went back in time")
             mine.number += 1
             self._batch.add(*leases.write(keys, mine))
-            if link.commit(torn.witnessed(keys, self._batch)) is None:
+            if connection.commit(torn.with_torn_marker(keys, self._batch)) is None:
                 raise LeaseError("the lease was taken over")
         self._batch, self._spent, self._committed_at = Batch(), [], self._clock()
         self._commits.append((self._committed_at, mine.number))

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from wordstorm.model.files import Entry, FileRecord, Lease, PieceRecord
 from wordstorm.store import lease
+from wordstorm.store.client import Argument, RedisClient, pairs
 from wordstorm.store.keys import SHARDS, Keys
-from wordstorm.store.model import Entry, FileRecord, Lease, PieceRecord
-from wordstorm.store.server import Argument, Server, pairs
 
 T = TypeVar("T")
 
@@ -36,33 +36,33 @@ class Summary(NamedTuple):
     documents: int
     queued: int
     lease: Lease | None
-    trouble: str | None
+    problem: str | None
 
 
 class Reader:
-    def __init__(self, server: Server, keys: Keys) -> None:
-        self.server, self.keys = server, keys
+    def __init__(self, client: RedisClient, keys: Keys) -> None:
+        self.client, self.keys = client, keys
 
     def summary(self) -> Summary:
         keys = self.keys
-        tally, distinct, documents, queued, held, trouble = self.server.ask_all(
+        tally, distinct, documents, queued, held, problem = self.client.execute_all(
             [
                 ("HGETALL", keys.tally),
                 ("ZCARD", keys.counts),
                 ("HLEN", keys.names),
                 ("SCARD", keys.queue),
                 ("GET", keys.lease),
-                ("GET", keys.trouble),
+                ("GET", keys.problem),
             ]
         )
         numbers = {field.decode(): int(value) for field, value in pairs(tally)}
-        said = trouble.decode() if trouble else None
+        said = problem.decode() if problem else None
         return Summary(numbers, distinct, documents, queued, lease.decode(held), said)
 
     def size(self) -> tuple[int, int]:
         """Return how many words there are, and how many documents have any."""
         reads = [("HGET", self.keys.tally, "words"), ("HLEN", self.keys.lengths)]
-        words, documents = self.server.ask_all(reads)
+        words, documents = self.client.execute_all(reads)
         return int(words or 0), documents
 
     def commonest(self, n: int) -> dict[str, int]:
@@ -70,17 +70,17 @@ class Reader:
         if n > _PAGE:
             return dict(self.all_totals())
         counts = self.keys.counts
-        found = _scored(self.server.ask("ZRANGE", counts, 0, n - 1, "REV", "WITHSCORES"))
+        found = _scored(self.client.execute("ZRANGE", counts, 0, n - 1, "REV", "WITHSCORES"))
         if len(found) == n:  # Redis cut the last tie from the wrong end
             least = min(found.values())
             ties = ("ZRANGE", counts, least, least, "BYSCORE", "LIMIT", 0, n, "WITHSCORES")
-            found |= _scored(self.server.ask(*ties))
+            found |= _scored(self.client.execute(*ties))
         return found
 
     def all_totals(self, prefix: str = "") -> Iterator[tuple[str, int]]:
         """Yield the words that start with `prefix`, in no order, and some perhaps twice."""
         pattern = "".join(f"\\{char}" if char in "*?[]\\" else char for char in prefix) + "*"
-        for page in self.server.scan("ZSCAN", self.keys.counts, 5000, pattern):
+        for page in self.client.scan("ZSCAN", self.keys.counts, 5000, pattern):
             yield from _scored(page).items()
 
     def totals(self, words: Sequence[str]) -> list[int]:
@@ -89,15 +89,15 @@ class Reader:
 
     def document_counts(self, words: Sequence[str]) -> list[int]:
         pages = batches((("HLEN", self.keys.word(word)) for word in words), _PAGE)
-        return [size for page in pages for size in self.server.ask_all(page)]
+        return [size for page in pages for size in self.client.execute_all(page)]
 
     def postings(self, words: Iterable[str]) -> Iterator[tuple[str, dict[str, int]]]:
         """Yield each word with its count in each document."""
         for page in batches(words, 200):
             firsts = (("HSCAN", self.keys.word(word), 0, "COUNT", 5000) for word in page)
-            for word, (cursor, found) in zip(page, self.server.ask_all(firsts), strict=True):
+            for word, (cursor, found) in zip(page, self.client.execute_all(firsts), strict=True):
                 while cursor != b"0":
-                    cursor, more = self.server.ask(
+                    cursor, more = self.client.execute(
                         "HSCAN", self.keys.word(word), cursor, "COUNT", 5000
                     )
                     found += more
@@ -121,13 +121,13 @@ class Reader:
 
     def queued(self) -> set[str]:
         return {
-            name.decode() for page in self.server.scan("SSCAN", self.keys.queue) for name in page
+            name.decode() for page in self.client.scan("SSCAN", self.keys.queue) for name in page
         }
 
     def records(self) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
         """Yield each piece that has records, once, with (document's position, key, value)."""
         decode, seen = msgspec.msgpack.Decoder(list[tuple[int, str, str]]).decode, set()
-        for page in self.server.scan("HSCAN", self.keys.records, 50):
+        for page in self.client.scan("HSCAN", self.keys.records, 50):
             for piece, data in pairs(page):
                 if piece not in seen:
                     seen.add(piece)
@@ -136,7 +136,7 @@ class Reader:
     def packed_segments(self, shard: int, blocks: Iterable[str] | None) -> Iterator[bytes]:
         key = self.keys.segments(shard)
         if blocks is None:
-            return iter(self.server.hash(key, 20).values())
+            return iter(self.client.hash(key, 20).values())
         return filter(None, self._each("HMGET", key, list(blocks), 50))
 
     def packed_texts(self, pieces: Sequence[str]) -> list[bytes | None]:
@@ -146,11 +146,11 @@ class Reader:
         self, verb: str, key: str, fields: Sequence[Argument], page: int = _PAGE
     ) -> Iterator[Any]:
         for some in batches(fields, page):
-            yield from self.server.ask(verb, key, *some)
+            yield from self.client.execute(verb, key, *some)
 
     def _fields(self, key: str, fields: Iterable[str] | None) -> Iterator[tuple[str, bytes]]:
         if fields is None:
-            return ((field.decode(), value) for field, value in self.server.hash(key).items())
+            return ((field.decode(), value) for field, value in self.client.hash(key).items())
         wanted = list(fields)
         found = zip(wanted, self._each("HMGET", key, wanted), strict=True)
         return ((field, value) for field, value in found if value is not None)

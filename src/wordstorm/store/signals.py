@@ -6,36 +6,36 @@ from typing import Self
 
 import msgspec
 
-from wordstorm.errors import StoreError
+from wordstorm.model.errors import StoreError
+from wordstorm.model.files import Answer, Request
+from wordstorm.store.client import Batch, RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.model import Answer, Request
-from wordstorm.store.server import Batch, Server
 
-_TROUBLE_SECONDS = 15
+_PROBLEM_SECONDS = 15
 
 
-def unspent_tickets(server: Server, keys: Keys, block: str) -> list[bool]:
+def unspent_tickets(client: RedisClient, keys: Keys, block: str) -> list[bool]:
     """Say, for each shard, whether it still needs this block."""
-    return [ticket is not None for ticket in server.ask("MGET", *keys.tickets(block))]
+    return [ticket is not None for ticket in client.execute("MGET", *keys.tickets(block))]
 
 
-def add_strike(server: Server, keys: Keys, piece: str) -> int:
-    return int(server.ask("HINCRBY", keys.strikes, piece, 1))
+def add_strike(client: RedisClient, keys: Keys, piece: str) -> int:
+    return int(client.execute("HINCRBY", keys.strikes, piece, 1))
 
 
-def clear_strikes(server: Server, keys: Keys, piece: str) -> None:
-    server.ask("HDEL", keys.strikes, piece)
+def clear_strikes(client: RedisClient, keys: Keys, piece: str) -> None:
+    client.execute("HDEL", keys.strikes, piece)
 
 
-def report_trouble(server: Server, keys: Keys, message: str) -> None:
-    server.ask("SET", keys.trouble, message, "EX", _TROUBLE_SECONDS)
+def report_problem(client: RedisClient, keys: Keys, message: str) -> None:
+    client.execute("SET", keys.problem, message, "EX", _PROBLEM_SECONDS)
 
 
 class Question:
     """A request to the spout, which is posted again should Redis lose it."""
 
-    def __init__(self, server: Server, keys: Keys, request: Request) -> None:
-        self._server, self._keys = server, keys
+    def __init__(self, client: RedisClient, keys: Keys, request: Request) -> None:
+        self._client, self._keys = client, keys
         self._id, self._request = secrets.token_hex(8), msgspec.json.encode(request)
 
     def poll(self) -> Answer | None:
@@ -45,10 +45,10 @@ class Question:
             ("HEXISTS", keys.requests, self._id),
             ("EXISTS", keys.meta),
         ]
-        with self._server.link() as link:
-            answer, posted, exists = link.watch([keys.answer(self._id), keys.meta], reads)
+        with self._client.connection() as connection:
+            answer, posted, exists = connection.watch([keys.answer(self._id), keys.meta], reads)
             if exists and not answer and not posted:
-                link.commit(Batch([("HSET", keys.requests, self._id, self._request)]))
+                connection.commit(Batch([("HSET", keys.requests, self._id, self._request)]))
         return msgspec.json.decode(answer, type=Answer) if answer else None
 
     def __enter__(self) -> Self:
@@ -57,6 +57,6 @@ class Question:
     def __exit__(self, *_: object) -> None:
         keys = self._keys
         with contextlib.suppress(StoreError):
-            self._server.ask_all(
+            self._client.execute_all(
                 [("HDEL", keys.requests, self._id), ("DEL", keys.answer(self._id))]
             )

@@ -8,15 +8,15 @@ every transaction raises a number as its first command, and lowers it again as i
 
 import contextlib
 
-from wordstorm.errors import StoreError
+from wordstorm.model.errors import StoreError
+from wordstorm.store.client import Batch, RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.server import Batch, Server
 
 FIELD = "torn"
 PROBLEM = "Redis has replayed half a transaction, so counts may be wrong; run `verify --repair`"
 
 
-def witnessed(keys: Keys, batch: Batch) -> Batch:
+def with_torn_marker(keys: Keys, batch: Batch) -> Batch:
     whole = Batch([("HINCRBY", keys.tally, FIELD, 1)])
     whole.packed += batch.packed
     whole.size += batch.size
@@ -24,18 +24,18 @@ def witnessed(keys: Keys, batch: Batch) -> Batch:
     return whole
 
 
-def rewrite_after_restart(server: Server, keys: Keys) -> None:
-    info, known = server.info(), server.ask("GET", keys.server)
+def rewrite_after_restart(client: RedisClient, keys: Keys) -> None:
+    info, known = client.info(), client.execute("GET", keys.run_id)
     if known == info["run_id"].encode():
         return
-    if known and info.get("aof_enabled") == "1" and _loads_torn_files(server):
+    if known and info.get("aof_enabled") == "1" and _loads_torn_files(client):
         with contextlib.suppress(StoreError):  # not allowed, or under way already
-            server.ask("BGREWRITEAOF")
-    server.ask("SET", keys.server, info["run_id"])
+            client.execute("BGREWRITEAOF")
+    client.execute("SET", keys.run_id, info["run_id"])
 
 
-def _loads_torn_files(server: Server) -> bool:
+def _loads_torn_files(client: RedisClient) -> bool:
     try:
-        return b"no" not in server.ask("CONFIG", "GET", "aof-load-truncated")
+        return b"no" not in client.execute("CONFIG", "GET", "aof-load-truncated")
     except StoreError:
         return True

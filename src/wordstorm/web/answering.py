@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from wordstorm.errors import UsageError, WordstormError
+from wordstorm.model.errors import UsageError, WordstormError
 from wordstorm.query import tabular
 from wordstorm.query.index import Index
-from wordstorm.store.server import PASSWORD_VARIABLE, Server
+from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient
 
 Lane = Literal["thread", "quick", "slow"]
 
@@ -32,8 +32,8 @@ class Question:
     options: tuple[tuple[str, Any], ...] = ()
     csv_of: type | None = None  # the kind of row, if the answer is to be CSV and not JSON
 
-    def answer(self, server: Server) -> str:
-        found = getattr(Index(server, self.index), self.method)(
+    def answer(self, client: RedisClient) -> str:
+        found = getattr(Index(client, self.index), self.method)(
             *self.arguments, **dict(self.options)
         )
         if self.csv_of:
@@ -42,8 +42,8 @@ class Question:
 
 
 class Answerer:
-    def __init__(self, server: Server) -> None:
-        self._server = server
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
         self._pools: dict[Lane, ProcessPoolExecutor] = {}
         self._open: dict[Question, asyncio.Task[str]] = {}
 
@@ -55,12 +55,12 @@ class Answerer:
 
     async def _work_out(self, question: Question, lane: Lane) -> str:
         if lane == "thread":
-            return await asyncio.to_thread(question.answer, self._server)
+            return await asyncio.to_thread(question.answer, self._client)
         if lane not in self._pools:
-            spawn, password = multiprocessing.get_context("spawn"), self._server.password
+            spawn, password = multiprocessing.get_context("spawn"), self._client.password
             self._pools[lane] = ProcessPoolExecutor(2, spawn, _become_worker, (password,))
         try:
-            url = self._server.url_without_password
+            url = self._client.url_without_password
             return await asyncio.wrap_future(self._pools[lane].submit(_in_worker, url, question))
         except BrokenExecutor:
             self._pools.pop(lane, None)
@@ -89,7 +89,7 @@ def _become_worker(password: str | None) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-_connect = cache(Server)
+_connect = cache(RedisClient)
 
 
 def _in_worker(url: str, question: Question) -> str:

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from wordstorm.errors import UsageError
+from wordstorm.model.errors import UsageError
+from wordstorm.model.files import State
 from wordstorm.query import rows, state
-from wordstorm.store.model import State
-from wordstorm.text.stopwords import is_built_in
+from wordstorm.query.stopwords import is_built_in
 from wordstorm.web.answering import Lane, Question
 
 _MOST_LOOKED_UP = 200
@@ -148,7 +148,7 @@ async def status(ask: Ask) -> Response:
 
 @router.get("/indexes")
 def indexes(request: Request) -> list[rows.IndexInfo]:
-    return state.list_indexes(request.app.state.server)
+    return state.list_indexes(request.app.state.client)
 
 
 @router.get("/overview", include_in_schema=False)

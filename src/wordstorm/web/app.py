@@ -10,8 +10,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from wordstorm.errors import NoIndexError, StoreError, UsageError, WordstormError
-from wordstorm.store.server import Server
+from wordstorm.model.errors import NoIndexError, StoreError, UsageError, WordstormError
+from wordstorm.store.client import RedisClient
 from wordstorm.web import api, metrics
 from wordstorm.web.answering import Answerer
 from wordstorm.web.guard import Guard, refusal
@@ -22,8 +22,8 @@ _VIEWS = ("", "word", "search", "document", "compare", "files", "records")
 _STATUS = {UsageError: 400, NoIndexError: 404, StoreError: 503}
 
 
-def application(server: Server, index: str | None, token: str | None) -> FastAPI:
-    answerer = Answerer(server)
+def application(client: RedisClient, index: str | None, token: str | None) -> FastAPI:
+    answerer = Answerer(client)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -32,8 +32,8 @@ def application(server: Server, index: str | None, token: str | None) -> FastAPI
 
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(title="wordstorm", docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.server, app.state.index, app.state.answerer = server, index, answerer
-    app.state.overviews = Overviews(server, answerer)
+    app.state.client, app.state.index, app.state.answerer = client, index, answerer
+    app.state.overviews = Overviews(client, answerer)
     app.middleware("http")(Guard(token))
     app.include_router(api.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -44,14 +44,14 @@ def application(server: Server, index: str | None, token: str | None) -> FastAPI
     def healthz() -> Response:
         """200 if Redis answers, and 503 if not."""
         try:
-            server.ask("PING")
+            client.execute("PING")
         except StoreError:
             return JSONResponse({"ok": False}, 503)
         return JSONResponse({"ok": True})
 
     @app.get("/metrics")
     def prometheus() -> Response:
-        return Response(metrics.exposition(server, index), media_type=CONTENT_TYPE_LATEST)
+        return Response(metrics.exposition(client, index), media_type=CONTENT_TYPE_LATEST)
 
     @app.exception_handler(WordstormError)
     def refused(_: Request, error: WordstormError) -> Response:

@@ -6,10 +6,10 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wordstorm.errors import NoIndexError, StoreError
+from wordstorm.model.errors import NoIndexError, StoreError
 from wordstorm.query.index import Index
 from wordstorm.store import indexes
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 
 # Each is the field of that name in `status`.
 _GAUGES = {
@@ -24,14 +24,14 @@ _GAUGES = {
 
 
 class _Indexes(Collector):
-    def __init__(self, server: Server, index: str | None) -> None:
-        self._server, self._index = server, index
+    def __init__(self, client: RedisClient, index: str | None) -> None:
+        self._client, self._index = client, index
 
     def collect(self) -> Iterator[Metric]:
         try:
-            names = [it for it in indexes.names(self._server) if self._index in {None, it}]
-            statuses = [Index(self._server, name).status() for name in names]
-            memory = int(self._server.info()["used_memory"])
+            names = [it for it in indexes.names(self._client) if self._index in {None, it}]
+            statuses = [Index(self._client, name).status() for name in names]
+            memory = int(self._client.info()["used_memory"])
         except (StoreError, NoIndexError):
             yield GaugeMetricFamily("wordstorm_redis_up", "1 if Redis answers", 0)
             return
@@ -54,7 +54,7 @@ class _Indexes(Collector):
         yield from (files, problems, replays, *gauges.values())
 
 
-def exposition(server: Server, index: str | None) -> bytes:
+def exposition(client: RedisClient, index: str | None) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Indexes(server, index))
+    registry.register(_Indexes(client, index))
     return generate_latest(registry)

@@ -6,11 +6,11 @@ import json
 import time
 from dataclasses import dataclass
 
-from wordstorm.errors import WordstormError
+from wordstorm.model.errors import WordstormError
 from wordstorm.query import tabular
 from wordstorm.query.index import Index
 from wordstorm.store import indexes
-from wordstorm.store.server import Server
+from wordstorm.store.client import RedisClient
 from wordstorm.web.answering import Answerer, Question
 
 _FRESH_SECONDS = 0.3
@@ -29,8 +29,8 @@ class _Shared:
 
 
 class Overviews:
-    def __init__(self, server: Server, answerer: Answerer) -> None:
-        self._server, self._answerer = server, answerer
+    def __init__(self, client: RedisClient, answerer: Answerer) -> None:
+        self._client, self._answerer = client, answerer
         self._shared: dict[tuple[str | None, str | None], _Shared] = {}
 
     async def latest(self, index: str | None, stop_words: str | None) -> str:
@@ -46,12 +46,12 @@ class Overviews:
 
     async def _read(self, shared: _Shared, name: str | None, stop_words: str | None) -> str:
         def look_up() -> tuple[tuple[str, int, int], dict[str, object]]:
-            index = Index(self._server, name)
+            index = Index(self._client, name)
             status = index.status()
             return (index.name, status.words, status.distinct_words), {
                 "status": status,
                 "top": index.top(_TOP_WORDS, stop_words=stop_words),
-                "indexes": sorted(indexes.names(self._server)),
+                "indexes": sorted(indexes.names(self._client)),
                 "has_records": index.settings.record is not None,
             }
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from wordstorm.errors import SetupError, UsageError
-from wordstorm.store.server import Server
+from wordstorm.model.errors import SetupError, UsageError
+from wordstorm.store.client import RedisClient
 from wordstorm.web.app import application
 from wordstorm.web.guard import is_loopback
 
@@ -17,7 +17,7 @@ _SHORTEST_TOKEN = 8
 
 @contextmanager
 def in_background(
-    server: Server, index: str | None, host: str, port: int, token: str | None
+    client: RedisClient, index: str | None, host: str, port: int, token: str | None
 ) -> Iterator[str]:
     """Serve from another thread for as long as this is entered, and give the page's address."""
     if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
@@ -32,7 +32,7 @@ def in_background(
         cause = str(error.strerror).partition(" (")[0]
         raise SetupError(f"cannot listen on {shown}:{port} ({cause}); try another --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = application(server, index, token)
+    app = application(client, index, token)
     web = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
     thread = threading.Thread(target=web.run, args=[[listener]], daemon=True)
     thread.start()

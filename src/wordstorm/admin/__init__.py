@@ -1,0 +1,1 @@
+"""How is an index checked and mended, and a file forgotten?"""

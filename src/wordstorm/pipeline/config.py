@@ -1,0 +1,88 @@
+"""What is a topology to count, and may it? This crosses into Storm's configuration."""
+
+import os
+from typing import Any, Self
+
+import msgspec
+
+from wordstorm.model.errors import UsageError
+from wordstorm.model.settings import Settings, settings_from
+from wordstorm.source.paths import display
+from wordstorm.store import indexes
+from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys, index_name_for
+
+_PREFIX = "wordstorm."
+
+
+class TopologyConfig(msgspec.Struct, frozen=True):
+    """Each field is the topology option `wordstorm.FIELD`. None of them may hold a password."""
+
+    folder: str
+    redis: str
+    index: str = ""  # by default, named after the folder
+    settings: dict[str, Any] = {}  # those that the user has named
+    owner: str = ""  # by default, Storm's id for the topology
+    password_file: str | None = None
+
+    def options(self) -> dict[str, Any]:
+        return {_PREFIX + name: value for name, value in msgspec.to_builtins(self).items() if value}
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Self:
+        given = {"owner": options.get("storm.id", "")} | {
+            name.removeprefix(_PREFIX): value
+            for name, value in options.items()
+            if name.startswith(_PREFIX) and value
+        }
+        try:
+            return msgspec.convert(given, cls)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"the topology's {_PREFIX}* options are wrong: {error}") from None
+
+    def client(self) -> RedisClient:
+        return RedisClient(self.redis, self.password_file)
+
+    def keys(self) -> Keys:
+        return Keys(self.index or index_name_for(os.path.basename(self.folder.rstrip("/"))))
+
+
+def check_settings(chosen: dict[str, Any]) -> Settings:
+    """Return the settings. Raise UsageError for a rule, encoding or selector that cannot work."""
+    from wordstorm.analysis.words import WordRule
+    from wordstorm.formats.encoding import require_known
+    from wordstorm.formats.pages import require_selectors
+
+    settings = settings_from(chosen)
+    WordRule(settings).words("a")
+    require_selectors(settings)
+    if settings.encoding:
+        require_known(settings.encoding)
+    return settings
+
+
+def open_index(client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str, Any]) -> Settings:
+    """Make the index, or check its folder and the `chosen` settings. Return all its settings."""
+    from icu4py import icu_version
+
+    settings = check_settings(chosen)
+    indexes.require_suitable(client)
+    stored = indexes.create(client, keys, indexes.Meta(folder, settings, icu_version))
+    advice = f"choose another --index, or start afresh with `wordstorm drop -i {keys.index}`"
+    if stored.folder != folder:
+        raise UsageError(
+            f"index '{keys.index}' counts the folder '{display(stored.folder)}'; "
+            f"add --reattach if that has moved here, {advice}"
+        )
+    differing = [it for it in chosen if getattr(settings, it) != getattr(stored.settings, it)]
+    if conflicts := [f"--{name.replace('_', '-')}" for name in differing]:
+        raise UsageError(
+            f"index '{keys.index}' was counted with a different {' and '.join(conflicts)}; "
+            f"leave that out to go on as before, {advice}"
+        )
+    if stored.icu.split(".")[0] != icu_version.split(".")[0]:
+        raise UsageError(
+            f"index '{keys.index}' was split into words by ICU {stored.icu}, and this is "
+            f"ICU {icu_version}; {advice}"
+        )
+    return stored.settings

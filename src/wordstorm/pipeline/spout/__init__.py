@@ -1,0 +1,1 @@
+"""What does the spout do? Start at loop.py."""

@@ -1,0 +1,51 @@
+"""Which words does a stop list hide?"""
+
+from pathlib import Path
+
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import BadFileError, UsageError
+
+_LUCENE = (
+    "a an and are as at be but by for if in into is it no not of on or such that the their then "
+    "there these they this to was will with"
+)
+
+
+def is_built_in(source: str) -> bool:
+    if len(source) != 2:
+        return source == "lucene"
+    import stopwordsiso
+
+    return bool(stopwordsiso.has_lang(source))
+
+
+def stop_words(source: str, rule: WordRule) -> frozenset[str]:
+    """Return the keys on a list: `lucene`, a language code, or a file of words."""
+    words = _built_in(source) if is_built_in(source) else _of_file(Path(source))
+    return frozenset(map(rule.key, words))
+
+
+def _built_in(name: str) -> list[str]:
+    if name == "lucene":
+        return _LUCENE.split()
+    import stopwordsiso
+
+    return list(stopwordsiso.stopwords(name))
+
+
+def _of_file(path: Path) -> list[str]:
+    from wordstorm.formats.encoding import Decoder
+
+    try:
+        text = b"".join(Decoder(None).decode(iter([path.read_bytes()]))).decode()
+    except OSError as error:
+        raise UsageError(
+            f"--stop-words '{path}' is not 'lucene', a language code such as 'en', "
+            f"or a file that can be read ({error.strerror})"
+        ) from None
+    except BadFileError as error:
+        raise UsageError(f"--stop-words '{path}': {error}") from None
+    lines = [line for line in text.split("\n") if not line.startswith("# ")]
+    # A whole line is an entry too, for the word rules whose words can hold spaces or commas.
+    entries = [entry for line in lines for entry in line.replace(",", " ").split()]
+    return lines + entries + [entry.strip('";') for entry in entries]

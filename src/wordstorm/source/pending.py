@@ -1,0 +1,56 @@
+"""Which file should be looked at next?"""
+
+import heapq
+from collections import OrderedDict
+from typing import NamedTuple
+
+
+class PendingPath(NamedTuple):
+    path: bytes
+    since: float  # when it was first noticed
+    ready: bool  # known to be whole, so there is no need to wait until it is steady
+
+
+class PendingPaths:
+    """Paths that may have changed, each at most once."""
+
+    def __init__(self) -> None:
+        self._due: OrderedDict[bytes, PendingPath] = OrderedDict()
+        self._later: dict[bytes, PendingPath] = {}
+        self._alarms: list[tuple[float, bytes]] = []
+        self._newest_next = True
+
+    def __len__(self) -> int:
+        return len(self._due) + len(self._later)
+
+    def __contains__(self, path: bytes) -> bool:
+        return path in self._due or path in self._later
+
+    def add(self, item: PendingPath) -> None:
+        if item.path in self._later and not item.ready:
+            return
+        earlier = self._due.get(item.path) or self._later.pop(item.path, None)
+        self._due[item.path] = item._replace(since=earlier.since) if earlier else item
+
+    def put_off(self, item: PendingPath, until: float) -> None:
+        self._later[item.path] = item
+        heapq.heappush(self._alarms, (until, item.path))
+
+    def take(self, now: float) -> PendingPath | None:
+        """Take from each end in turn: a new file jumps a backlog, and an old one never starves."""
+        while self._alarms and self._alarms[0][0] <= now:
+            if item := self._later.pop(heapq.heappop(self._alarms)[1], None):
+                self._due[item.path] = item
+        if not self._due:
+            return None
+        self._newest_next = not self._newest_next
+        return self._due.popitem(last=not self._newest_next)[1]
+
+    def holds_any_since(self, moment: float) -> bool:
+        """Is anything here that was noticed at or before `moment`?"""
+        held = (self._due.values(), self._later.values())
+        return any(item.since <= moment for items in held for item in items)
+
+    def oldest(self) -> float | None:
+        front = [next(iter(self._due.values()))] if self._due else []
+        return min((item.since for item in [*front, *self._later.values()]), default=None)

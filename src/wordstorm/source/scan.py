@@ -1,0 +1,97 @@
+"""What is in the folder now, and which parts of it cannot be seen?"""
+
+import os
+from collections.abc import Iterator
+
+from wordstorm.source.paths import Selection, display
+
+# Size, mtime, ctime and inode: enough to tell which files to read again, never which file is which.
+Signature = tuple[int, int, int, int]
+# The device and inode of the root and of each mount point under it, by relative path.
+MountIds = dict[bytes, tuple[int, int]]
+
+ENTRIES_PER_SLICE = 500
+
+
+def signature(status: os.stat_result) -> Signature:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def identity(directory: bytes) -> tuple[int, int] | None:
+    try:
+        status = os.stat(directory)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+class Scan:
+    """One walk of the folder, in slices."""
+
+    def __init__(self, root: bytes, selection: Selection, mount_ids: MountIds) -> None:
+        self._root, self._selection, self._known_mount_ids = root, selection, mount_ids
+        self.files: dict[bytes, Signature] = {}
+        self.newcomers: set[bytes] = set()  # arrivals during the walk, which it may have missed
+        self.directories: set[bytes] = set()
+        self.problems: dict[bytes, str] = {}
+        self.mount_ids: MountIds = {}
+
+    def slices(self) -> Iterator[None]:
+        before = identity(self._root)
+        waiting: list[tuple[bytes, int | None]] = [(b"", None)]
+        while waiting:
+            directory, parent_device = waiting.pop()
+            try:
+                yield from self._list(directory, parent_device, waiting)
+            except (FileNotFoundError, NotADirectoryError):
+                if not directory:
+                    self._note_problem(directory, "is missing")
+            except OSError as error:
+                self._note_problem(directory, f"cannot be read ({error.strerror})")
+            yield
+        if identity(self._root) != before:
+            self._note_problem(b"", "was swapped for another")
+        self.mount_ids |= {at: was for at, was in self._known_mount_ids.items() if self.hides(at)}
+
+    def lacks(self, path: bytes) -> bool:
+        """Would the walk have found `path`, had it been there?"""
+        return path not in self.files and path not in self.newcomers and not self.hides(path)
+
+    def hides(self, path: bytes) -> bool:
+        """Is `path` in a part of the folder that could not be seen?"""
+        while self.problems and path not in self.problems:
+            if not path:
+                return False
+            path = os.path.dirname(path)
+        return bool(self.problems)
+
+    def _list(
+        self, directory: bytes, parent_device: int | None, waiting: list[tuple[bytes, int | None]]
+    ) -> Iterator[None]:
+        where = os.path.join(self._root, directory)
+        prefix = directory + b"/" if directory else b""
+        status, seen = os.stat(where), 0
+        with os.scandir(where) as entries:
+            for seen, entry in enumerate(entries, 1):
+                path = prefix + entry.name
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        if self._selection.enters(path):
+                            waiting.append((path, status.st_dev))
+                    elif self._selection.takes(path):
+                        self.files[path] = signature(entry.stat(follow_symlinks=False))
+                except FileNotFoundError:
+                    continue
+                if seen % ENTRIES_PER_SLICE == 0:
+                    yield
+        here = status.st_dev, status.st_ino
+        if not seen and self._known_mount_ids.get(directory, here) != here:
+            self._note_problem(directory, "is empty and not the one it was; is a disk unmounted?")
+            return
+        self.directories.add(directory)
+        if status.st_dev != parent_device:
+            self.mount_ids[directory] = here
+
+    def _note_problem(self, directory: bytes, what: str) -> None:
+        where = display(os.path.join(self._root, directory).rstrip(b"/"))
+        self.problems[directory] = f"counts are held: the folder '{where}' {what}"

@@ -1,1 +1,0 @@
-"""How do bytes become documents, and documents become words?"""
