@@ -19,7 +19,8 @@ ROLES = {"FolderSpout": "spout", "SplitBolt": "split", "CountBolt": "count", "La
 
 
 class Live:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, *options: str) -> None:
+        self._options = options
         self.folder, self.commands = scratch / INDEX, Commands(scratch / "home")
         self.folder.mkdir(exist_ok=True)
         self._probes = itertools.count()
@@ -29,7 +30,9 @@ class Live:
             (self.folder / "zzfirst.txt").write_text("zzfirst")
             began = time.perf_counter()
             stack.callback(self.commands, "stop")
-            self.run = stack.enter_context(self.commands.running("run", self.folder))
+            self.run = stack.enter_context(
+                self.commands.running("run", self.folder, *self._options)
+            )
             while "Starting" not in self.run.said():
                 assert self.run.poll() is None, self.run.said()
                 time.sleep(0.05)

@@ -67,7 +67,7 @@ def test_a_failed_export_leaves_its_target_as_it_was(hello, pipeline, tmp_path):
     target = tmp_path / "out" / "postings.tsv"
     target.parent.mkdir()
     target.write_text("earlier")
-    pipeline.client.set(pipeline.keys.word("tom"), "not a hash")
+    pipeline.client.delete(*map(pipeline.keys.segment, pipeline.listed_segments()))
     hello.refusal("export", "postings", "-o", target)
     assert (target.read_text(), list(target.parent.iterdir())) == ("earlier", [target])
 
@@ -138,7 +138,7 @@ def test_wrong_calls_say_what_helps(hello, pipeline, tmp_path):
 
 def test_verify_exits_with_1_until_it_has_repaired(hello, pipeline):
     pipeline.spout.pause()
-    pipeline.client.hset(pipeline.keys.word("tom"), "1", 40)
+    pipeline.client.hset(pipeline.keys.word_prefix + b"tom", "1", 40)
     assert hello.json("verify", status=1)["ok"] is False
     assert hello.json("verify", "--repair")["differences"] == []
 

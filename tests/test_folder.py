@@ -10,7 +10,6 @@ import zstandard
 
 from support import oracle
 from support.pipeline import SMALL
-from wordstorm.pipeline.tasks import Block, unpack
 
 LINES = "".join(f"line number {n} of many\n" for n in range(40))
 
@@ -23,9 +22,8 @@ def pipeline(request, start):
 
 
 def texts_sent(pipeline):
-    blocks = [unpack(task.payload, Block) for task in pipeline.sent]
-    pipeline.sent.clear()
-    return [zstandard.decompress(it.text) for block in blocks for it in block.parcels if it.text]
+    texts, pipeline.texts_sent = pipeline.texts_sent, []
+    return texts
 
 
 def append(path, text):
@@ -134,7 +132,7 @@ def test_appending_splits_only_the_end_again_and_a_restart_nothing(start, monkey
     append(pipeline.folder / "a.txt", "the end\n")
     pipeline.settle()
     (sent,) = texts_sent(pipeline)
-    assert sent.endswith(b"many\nthe end\n")
+    assert sent == b"the end\n"
     assert [it.count for it in pipeline.index.count("many", "end")] == [160_000, 1]
     monkeypatch.setattr(
         "wordstorm.pipeline.spout.recount.Reading", lambda *_: pytest.fail("read again")
@@ -319,7 +317,7 @@ def test_text_that_changes_places_is_counted_once(pipeline):
 def test_edits_faster_than_counting_leave_only_the_last(pipeline, versions):
     pipeline.settle({"a.txt": "a side"})
     pipeline.write({"a.txt": versions[0]})
-    slow = pipeline.next_blocks()
+    slow = pipeline.next_tasks("update")
     shares = [share for task in slow for share in pipeline.split(task)]
     pipeline.write({"a.txt": versions[1]})
     pipeline.deliver(*pipeline.step(), *slow)
@@ -350,7 +348,7 @@ def test_clearing_the_folder_keeps_twins_and_restoring_one_does_not_double_it(pi
 
 def test_a_file_deleted_in_mid_count_is_finished_from_the_open_file(pipeline):
     pipeline.write({"a.txt": LINES})
-    first = pipeline.next_blocks()
+    first = pipeline.next_tasks()
     (pipeline.folder / "a.txt").unlink()
     pipeline.deliver(*first)
     pipeline.check({"a.txt": LINES})
@@ -359,10 +357,9 @@ def test_a_file_deleted_in_mid_count_is_finished_from_the_open_file(pipeline):
 
 def test_a_crash_in_a_backlog_and_changes_meanwhile_leave_no_trace(pipeline):
     pipeline.write({"a.txt": LINES, "b.txt": "b " + LINES, "c.txt": "c " + LINES})
-    for _ in range(6):
-        pipeline.deliver(*pipeline.next_blocks())
-    for share in pipeline.split(pipeline.next_blocks()[0])[::2]:
-        pipeline.apply(share)
+    while len(pipeline.states()) < 3 or len(pipeline.sent) < 6:
+        pipeline.deliver(*pipeline.next_tasks())
+    pipeline.split(pipeline.next_tasks()[0])
     pipeline.restart()
     pipeline.write({"a.txt": "edited"})
     (pipeline.folder / "b.txt").unlink()

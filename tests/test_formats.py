@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordstorm.formats import tables
-from wordstorm.formats.pieces import cut
+from wordstorm.formats.pieces import Cutter
 from wordstorm.formats.registry import Layout
 from wordstorm.model import limits
 from wordstorm.model.errors import BadFileError
@@ -273,14 +273,14 @@ def test_a_missing_column_names_the_option(read):
 @given(st.text('ab ,"\n', max_size=80), st.integers(4, 20), st.integers(1, 30))
 def test_cutting_loses_nothing_splits_no_row_and_ignores_how_it_was_read(text, size, chunk):
     data, layout = text.encode(), Layout("csv", tables.Table(","))
-    pieces = list(cut([data], layout, "unicode", size))
+    pieces = list(Cutter([data], layout, "unicode", size).pieces())
     chunks = [data[at : at + chunk] for at in range(0, len(data), chunk)]
-    assert list(cut(chunks, layout, "unicode", size)) == pieces
-    assert b"".join(piece.text for piece in pieces) == data
+    assert list(Cutter(chunks, layout, "unicode", size).pieces()) == pieces
+    assert b"".join(piece for piece, _ in pieces) == data
     in_pieces = [
-        (piece.first_line + line, cells)
-        for piece in pieces
-        for line, _, cells in tables.rows(piece.text.decode(), ",")
+        (first_line + line, cells)
+        for piece, first_line in pieces
+        for line, _, cells in tables.rows(piece.decode(), ",")
     ]
     assert in_pieces == [(line + 1, cells) for line, _, cells in tables.rows(text, ",")]
 
@@ -289,4 +289,4 @@ def test_cutting_loses_nothing_splits_no_row_and_ignores_how_it_was_read(text, s
 def test_what_cannot_be_cut_is_refused_at_the_limit(format):
     endless = iter(lambda: b"x" * limits.MIB, None)
     with pytest.raises(BadFileError, match="64 MiB"):
-        next(cut(endless, Layout(format), "unicode", limits.PIECE_BYTES))
+        Cutter(endless, Layout(format), "unicode", limits.PIECE_BYTES).next_size()

@@ -78,7 +78,7 @@ def test_a_claim_survives_a_crash_at_any_point(collecting, done, steps):
 
 def test_a_file_is_not_moved_until_redis_has_had_time_to_save_its_counts(collecting, done):
     collecting.write({"a.txt": "word"})
-    collecting.deliver(*collecting.next_blocks())
+    collecting.deliver(*collecting.next_tasks())
     collecting.run_for(1)
     assert (collecting.states(), done.exists()) == ({"a.txt": "counted"}, False)
 

@@ -95,8 +95,7 @@ def test_rows_go_straight_into_a_data_frame(index):
         ('"of the rain" OR fog', '"of the rain" fog'),
     ],
 )
-def test_scores_equal_tantivys(index, query, in_tantivy, monkeypatch):
-    monkeypatch.setattr("wordstorm.query.search._READ_AT_ONCE", 2)
+def test_scores_equal_tantivys(index, query, in_tantivy):
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("body")
     schema.add_text_field("name", stored=True)
@@ -192,7 +191,7 @@ def test_sequences_never_cross_documents(pipeline):
 
 @pytest.mark.parametrize("size", [1, 2, 4, 10])
 def test_ngrams_equal_scikit_learns(index, size, monkeypatch):
-    monkeypatch.setattr("wordstorm.query.sequences._POSITIONS_AT_ONCE", 300)
+    monkeypatch.setattr("wordstorm.query.ngrams._POSITIONS_AT_ONCE", 300)
     other = CountVectorizer(ngram_range=(size, size))
     matrix = other.fit_transform(TEXTS.values()).toarray()
     columns = (other.get_feature_names_out(), matrix.sum(0), (matrix > 0).sum(0))

@@ -5,13 +5,14 @@ import subprocess
 import pytest
 
 from support.commands import EXAMPLES
+from support.interruptions import before_next
 from support.redis_server import RedisServer, cut_append_only_file
 from support.waiting import until
-from wordstorm.admin.verify import verify
+from wordstorm.admin.verify.run import verify
 from wordstorm.model.errors import LeaseError, StoreError
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.store import indexes, lease
-from wordstorm.store.client import RedisClient
+from wordstorm.store.client import Connection, RedisClient
 
 TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerry"}'}
 COUNTED = {"a.txt": "hello tom hello", "b": "hello jerry"}
@@ -67,9 +68,9 @@ def test_a_torn_transaction_does_not_come_back_at_the_next_restart(start, tmp_pa
         server.kill()
         server.start()
         if not may_rewrite:  # then the damage must show, on a server that has the fault
-            assert bool(pipeline.index.status().problems) == (
-                pipeline.index.count("tom")[0].count > 0
-            )
+            if server.client.info()["redis_version"].startswith("7.0."):
+                assert "half a transaction" in pipeline.index.status().problems[0]
+            assert [it.word for it in pipeline.index.top(1)] == ["jerry"]
             verify(pipeline.store, pipeline.keys, repair=True)
         pipeline.check({"a.txt": "jerry"})
         assert pipeline.index.status().problems == []
@@ -104,6 +105,18 @@ def test_a_full_redis_pauses_counting_says_so_and_can_still_drop(start, own_redi
     pipeline.check(COUNTED | {"c.txt": "more"})
 
 
+def test_a_full_redis_still_deletes_dead_segments(start, own_redis):
+    pipeline = start(own_redis)
+    pipeline.settle({"a.txt": "old"})
+    pipeline.write({"a.txt": "new"})
+    pipeline.deliver(*pipeline.next_tasks("update"))
+    assert len(pipeline.stored_segments()) == 2
+    own_redis.client.config_set("maxmemory", 1)
+    pipeline.run_for(1)
+    assert "is full" in pipeline.spout.problem
+    assert (len(pipeline.stored_segments()), pipeline.index.top(1)[0].word) == (1, "new")
+
+
 def test_a_server_that_may_evict_is_refused(own_redis):
     own_redis.client.config_set("maxmemory-policy", "allkeys-lru")
     with pytest.raises(StoreError, match="noeviction"):
@@ -128,10 +141,12 @@ def test_dropping_in_mid_count_leaves_no_key_and_spares_all_others(start, own_re
     own_redis.client.set("unrelated", 1)
     other.settle(TEXTS)
     pipeline.write(TEXTS)
-    (block, *_) = pipeline.next_blocks()
-    first, *rest = pipeline.split(block)
+    first, *rest = pipeline.split(pipeline.next_tasks("update")[0])
     pipeline.apply(first)
-    indexes.drop(pipeline.store, pipeline.keys)
+    pipeline.write({"c.txt": "late"})
+    (block,) = pipeline.next_tasks("block")
+    with before_next(Connection, "commit", lambda: indexes.drop(pipeline.store, pipeline.keys)):
+        pipeline.split(block)
     for share in rest:
         pipeline.apply(share)
     pipeline.run_for(3)
@@ -172,62 +187,3 @@ def test_bad_addresses_give_one_line_with_no_password_before_storm_starts(wordst
             assert cause in said
             assert "secret" not in said
     assert not (wordstorm.home / "logs").exists()
-
-
-DAMAGE = {
-    "a total": (["ZINCRBY", "counts", 5, "hello"], "'hello' in all: Redis has 8, a recount 3"),
-    "a lost total": (["ZREM", "counts", "tom"], "'tom' in all"),
-    "a stray total": (["ZADD", "counts", 1, "ghost"], "'ghost' in all"),
-    "lost postings": (["DEL", "word:tom"], "'tom' in 'a.txt': Redis has 0, a recount 1"),
-    "a stray posting": (["HSET", "word:ghost", "77", "x"], "'ghost' in '77'"),
-    "a key's type": (["SET", "word:jerry", "x"], "another type"),
-    "names": (["DEL", "names"], "should be 'b'"),
-    "lengths": (["DEL", "lengths"], "the length of 'a.txt'"),
-    "the word count": (["HSET", "tally", "words", 1], "the number of words"),
-    "the tally": (["DEL", "tally"], "the number of words"),
-    "text": (["DEL", "text"], "the stored text of 'a.txt'"),
-    "the catalog": (["DEL", "catalog"], "the catalog's entry"),
-    "segments": (["DEL", "segments:6"], "is damaged"),
-    "pieces": (["DEL", "pieces"], "not on record"),
-    "files": (["DEL", "files"], "not counted yet"),
-}
-
-
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_verify_names_damage_and_repair_mends_it(pipeline, damage):
-    (verb, key, *arguments), named = DAMAGE[damage]
-    pipeline.settle(TEXTS)
-    assert verify(pipeline.store, pipeline.keys, repair=False).ok
-    pipeline.client.execute_command(verb, pipeline.keys.prefix + key, *arguments)
-    for repair in (False, True):
-        verdict = verify(pipeline.store, pipeline.keys, repair=repair)
-        assert not verdict.ok
-        assert named in "\n".join(verdict.differences)
-    pipeline.check(COUNTED)
-    assert verify(pipeline.store, pipeline.keys, repair=False).differences == []
-    pipeline.write({"a.txt": "edited", "b.jsonl": "", "c.txt": "new"})
-    pipeline.check({"a.txt": "edited", "c.txt": "new"})
-
-
-def test_repair_keeps_a_gone_file_whose_piece_records_are_lost(pipeline):
-    pipeline.settle({"a.txt": "kept kept"})
-    (pipeline.folder / "a.txt").unlink()
-    pipeline.settle()
-    pipeline.client.delete(pipeline.keys.pieces)
-    assert not verify(pipeline.store, pipeline.keys, repair=True).ok
-    pipeline.check({"a.txt": "kept kept"})
-    pipeline.settle(forget=["a.txt"])
-    pipeline.check({})
-
-
-def test_verify_recounts_gone_files_from_their_text_and_sees_files_that_are_behind(pipeline):
-    pipeline.settle({"a.txt": "kept kept", "b.txt": "old"})
-    (pipeline.folder / "a.txt").unlink()
-    pipeline.settle()
-    pipeline.write({"b.txt": "new"})
-    pipeline.client.zadd(pipeline.keys.counts, {"kept": 9})
-    assert verify(pipeline.store, pipeline.keys, repair=True).differences == [
-        "'b.txt' has changed since it was counted",
-        "'kept' in all: Redis has 9, a recount 2",
-    ]
-    pipeline.check({"a.txt": "kept kept", "b.txt": "new"})

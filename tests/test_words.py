@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import oracle
-from wordstorm.analysis.tokenizer import BOUNDARY, Tokenizer
+from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.words import WordRule
+from wordstorm.model.documents import BOUNDARY
 from wordstorm.model.errors import BadFileError
 from wordstorm.model.settings import Settings
 
@@ -20,8 +21,10 @@ AWKWARD += "ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
 
 
 def fast(text, **settings):
-    stream = Tokenizer(WordRule(Settings(**settings))).stream(text.encode())
-    return stream.decode().split("\n")[:-1]
+    tokenizer, data = Tokenizer(WordRule(Settings(**settings))), text.encode()
+    terms, tokens = tokenizer.tokens(data, tokenizer.spans(data))
+    assert terms == sorted(set(terms))
+    return [terms[id].decode() for id in tokens]
 
 
 @pytest.mark.parametrize(
@@ -74,8 +77,11 @@ def test_the_fast_path_equals_a_plain_recount(text):
 def test_documents_in_one_text_keep_their_own_words(documents, words, keep_case):
     rule = WordRule(Settings(words=words, keep_case=keep_case))
     with mock.patch("wordstorm.analysis.tokenizer._SLICE_BYTES", 5):
-        stream = Tokenizer(rule).stream(BOUNDARY.join(document.encode() for document in documents))
-    found = [part.decode().split("\n")[:-1] for part in stream.split(BOUNDARY + b"\n")]
+        text = BOUNDARY.join(document.encode() for document in documents)
+        starts, ends = Tokenizer(rule).spans(text)
+    found = [[] for _ in documents]
+    for start, end in zip(starts, ends, strict=True):
+        found[text.count(BOUNDARY, 0, start)].append(rule.term(text[start:end].decode()))
     assert found == [rule.words(document) for document in documents]
 
 
@@ -90,6 +96,14 @@ def test_every_character_is_treated_alike_by_both_paths():
     characters = (chr(code) for code in range(0x80, min(sys.maxunicode, 0x20000)))
     text = "".join(f" {it} a{it}.1\n" for it in characters if not "\ud800" <= it <= "\udfff")
     assert fast(text) == oracle.words(text)
+
+
+def test_words_that_differ_in_any_one_byte_are_told_apart():
+    words = ["a" * size for size in range(1, 40)]
+    words += [f"{it[:at]}b{it[at + 1 :]}" for it in words for at in range(len(it))]
+    assert fast(" ".join(words * 3)) == words * 3
+    nuls = [f"x{chr(0) * size}" for size in range(20)] * 30
+    assert fast(" ".join(nuls), words="whitespace") == nuls
 
 
 def test_a_word_past_the_limit_is_refused():

@@ -1,11 +1,21 @@
-"""Keeps the totals and postings of its shards in Redis."""
+"""Keeps its shards of the public keys exact: the totals, the postings and the names."""
 
 from typing import Any
 
-from bolts.base import BlockBolt
-from wordstorm.pipeline.count import count
+from streamparse import Tuple
+
+from bolts.base import TaskBolt
+from wordstorm.pipeline.count import ShardCounter
+from wordstorm.pipeline.tasks import ShardTuple
 
 
-class CountBolt(BlockBolt):
-    def handle(self, values: Any) -> None:
-        count(self.client, self.keys, values.shard, values.block, values.payload)
+class CountBolt(TaskBolt):
+    def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
+        super().initialize(storm_conf, context)
+        self._counter = ShardCounter(self.client, self.keys)
+
+    def may_pass(self, values: list[Any]) -> bool:
+        return bool(ShardTuple(*values).express)
+
+    def handle(self, tup: Tuple) -> None:
+        self._counter.handle(ShardTuple(*tup.values))

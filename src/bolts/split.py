@@ -1,18 +1,25 @@
-"""Splits a block into words, and emits one packed tuple for each shard."""
+"""Splits a block into a segment, and an update into one tuple for each shard. Also merges."""
 
 from typing import Any
 
-from bolts.base import BlockBolt
+from streamparse import Tuple
+
+from bolts.base import TaskBolt
 from wordstorm.pipeline.split import Splitter
+from wordstorm.pipeline.tasks import ShardTuple, TaskTuple
 
 
-class SplitBolt(BlockBolt):
-    outputs = ("shard", "block", "payload")
+class SplitBolt(TaskBolt):
+    outputs = ShardTuple._fields
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._splitter = Splitter(self.client, self.keys, self.heartbeat)
+        self._splitter = Splitter(self.client, self.keys, self.pause)
 
-    def handle(self, values: Any) -> None:
-        for shard, payload in self._splitter.split(values.block, values.attempt, values.payload):
-            self.emit([shard, values.block, payload])
+    def may_pass(self, values: list[Any]) -> bool:
+        task = TaskTuple(*values)
+        return bool(task.express) or task.kind == "update"
+
+    def handle(self, tup: Tuple) -> None:
+        for share in self._splitter.handle(TaskTuple(*tup.values)):
+            self.emit(list(share), anchors=[tup])

@@ -1,20 +1,22 @@
-"""Emits the watched folder's new and changed text, in blocks."""
+"""Emits the folder's new and changed text in blocks, and the merges and updates that follow."""
 
 from collections import Counter
 from typing import Any
 
 from streamparse import Spout
 
+from wordstorm.model.ids import TaskId
 from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.pipeline.spout.loop import SpoutLoop
+from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.runtime.component import Guarded
 
 
 class FolderSpout(Guarded, Spout):
-    """Every block is emitted until Redis shows that it was applied, whatever Storm says of it."""
+    """Every task is emitted until Redis shows that it was done, whatever Storm says of it."""
 
-    outputs = ("block", "attempt", "payload")
+    outputs = TaskTuple._fields
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         splitters = Counter(context["task->component"].values())["split"]
@@ -25,15 +27,15 @@ class FolderSpout(Guarded, Spout):
     def next_tuple(self) -> None:
         self._loop.rest()
         for task in self._loop.step():
-            self.emit(list(task), tup_id=task.block)
+            self.emit(list(task), tup_id=task.task)
         if (problem := self._loop.problem) and problem != self._reported:
             self.report_error(problem)
         self._reported = problem
 
-    def ack(self, tup_id: str) -> None:
+    def ack(self, tup_id: TaskId) -> None:
         self._loop.on_ack_or_fail(tup_id)
 
-    def fail(self, tup_id: str) -> None:
+    def fail(self, tup_id: TaskId) -> None:
         self._loop.on_ack_or_fail(tup_id)
 
     def deactivate(self) -> None:

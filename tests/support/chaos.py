@@ -173,9 +173,9 @@ class ClusterVictim(Victim):
         """Submit from a copy of the project whose count bolts do not look at their tickets."""
         project = self.home / "unguarded"
         self.wordstorm("init", project)
-        counting = project / "src/wordstorm/store/counting.py"
-        assert counting.read_text().count("if not valid:") == 1
-        counting.write_text(counting.read_text().replace("if not valid:", "if False:"))
+        counting = project / "src/wordstorm/store/projections.py"
+        assert counting.read_text().count("if not may_apply:") == 1
+        counting.write_text(counting.read_text().replace("if not may_apply:", "if False:"))
         self.wordstorm.environment["PYTHONPATH"] = str(project / "src")
 
     def submit(self):

@@ -21,6 +21,18 @@ def postings_of(texts):
     return Counter((word, name) for name, text in texts.items() for word in words(text))
 
 
+def totals_of(postings):
+    totals = Counter()
+    for (word, _), count in postings.items():
+        totals[word] += count
+    return totals
+
+
+def stored_totals(client, index):
+    scores = client.zrange(f"wordstorm:{{{index}}}:counts", 0, -1, withscores=True)
+    return {word.decode(): score for word, score in scores}
+
+
 def texts_in(folder):
     found = {}
     for path in folder.rglob("*"):
@@ -44,7 +56,7 @@ def stored_postings(client, index):
             assert int(count) > 0, f"'{word}' has a posting of {count}"
             postings[word, names.get(document, b"(unnamed)").decode()] += int(count)
             sums[word] += int(count)
-    totals = {it.decode(): n for it, n in client.zrange(prefix + "counts", 0, -1, withscores=True)}
+    totals = stored_totals(client, index)
     wrong = {it: (totals.get(it), sums.get(it)) for it, _ in totals.items() ^ sums.items()}
     assert not wrong, (
         f"{len(wrong)} totals are not the sum of their postings: {[*wrong.items()][:5]}"

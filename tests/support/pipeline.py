@@ -3,22 +3,26 @@
 The test decides what is delivered and when, and can move the spout's clock forward.
 """
 
+import contextlib
 import secrets
 import time
 from collections import Counter
 
+import msgspec
+from redis import RedisError
+
 from support import oracle
-from wordstorm.model.files import Request
 from wordstorm.pipeline.config import TopologyConfig
-from wordstorm.pipeline.count import count
+from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.spout.loop import SpoutLoop
+from wordstorm.pipeline.tasks import Block, unpack
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.query.index import Index
 from wordstorm.source.watch import Watch
-from wordstorm.store.signals import Question
+from wordstorm.store.signals import PostedRequest, Request
 
-SMALL = Tuning(piece_bytes=32, block_bytes=100)
+SMALL = Tuning(piece_bytes=32, block_bytes=100, update_bytes=200, express_bytes=32, segment_bytes=2000)
 
 
 class Deaf(Watch):
@@ -35,8 +39,10 @@ class Pipeline:
         self.store, self.keys = self.config.client(), self.config.keys()
         self.tuning, self._watch = tuning or Tuning(), Watch if events else Deaf
         self._splitter = Splitter(self.store, self.keys)
+        self._counter = ShardCounter(self.store, self.keys)
         self._skipped, self._spouts = 0.0, []
-        self.sent = []  # every block that has been emitted
+        self.sent = []  # every task that has been emitted
+        self.texts_sent = []
         folder.mkdir(exist_ok=True)
         self.restart()
 
@@ -44,10 +50,15 @@ class Pipeline:
         return time.monotonic() + self._skipped
 
     def skip(self, seconds):
+        """Time passes for the lease too."""
         self._skipped += seconds
+        with contextlib.suppress(RedisError):
+            if seconds and (left := self.client.pttl(self.keys.lease)) > 0:
+                self.client.pexpire(self.keys.lease, round(left - 1000 * seconds))
 
-    def restart(self):
+    def restart(self, **settings):
         """Start a new spout, leaving the old one as a crash would."""
+        self.config = msgspec.structs.replace(self.config, settings=self.config.settings | settings)
         self.spout = SpoutLoop(self.config, self.tuning, self.clock, self._watch)
         self._spouts.append(self.spout)
 
@@ -65,27 +76,32 @@ class Pipeline:
     def step(self):
         tasks = self.spout.step()
         self.sent += tasks
+        for task in tasks:
+            if task.kind == "block" and (work := self.client.get(self.keys.ticket(task.task))):
+                self.texts_sent += [piece.text for piece in unpack(work, Block).pieces]
         return tasks
 
-    def next_blocks(self):
-        """Step until the spout emits something."""
+    def next_tasks(self, kind=None):
+        """Step until the spout emits something, delivering all that is not of `kind`."""
         for _ in range(1000):
-            if tasks := self.step():
+            tasks = self.step()
+            self.deliver(*(it for it in tasks if kind not in {None, it.kind}))
+            if tasks := [it for it in tasks if kind in {None, it.kind}]:
                 return tasks
             self.skip(0.1)
         raise AssertionError("the spout emits nothing")
 
     def split(self, task):
-        return [(shard, task.block, it) for shard, it in self._splitter.split(*task)]
+        return self._splitter.handle(task)
 
     def apply(self, share):
-        count(self.store, self.keys, *share)
+        self._counter.handle(share)
 
     def deliver(self, *tasks):
         for task in tasks:
             for share in self.split(task):
                 self.apply(share)
-            self.spout.on_ack_or_fail(task.block)
+            self.spout.on_ack_or_fail(task.task)
 
     def run_for(self, seconds):
         """Keep going while the spout's clock moves on by `seconds`. Only events and timers act."""
@@ -99,7 +115,7 @@ class Pipeline:
         self.write(files or {})
         time.sleep(0.025)  # a file that is younger than the file system's tick is read twice
         deadline = time.monotonic() + 40
-        with Question(self.store, self.keys, Request(list(forget))) as question:
+        with PostedRequest(self.store, self.keys, Request(list(forget))) as question:
             while not (answer := question.poll()):
                 assert time.monotonic() < deadline, f"never settles: {self.spout.problem}"
                 tasks = self.step()
@@ -108,13 +124,16 @@ class Pipeline:
         return answer
 
     def snapshot(self):
-        return {key: self.client.dump(key) for key in self.client.keys(self.keys.prefix + "*")}
+        return {
+            key: (max(self.client.pttl(key), 0), self.client.dump(key))
+            for key in self.client.keys(self.keys.prefix + "*")
+        }
 
     def go_back_to(self, snapshot):
         """Have Redis lose all since `snapshot`, with no connection breaking, as in a failover."""
         self.client.delete("none", *self.client.keys(self.keys.prefix + "*"))
         for key, value in snapshot.items():
-            self.client.restore(key, 0, value)
+            self.client.restore(key, *value)
 
     @property
     def index(self):
@@ -123,11 +142,26 @@ class Pipeline:
     def postings(self):
         return oracle.stored_postings(self.client, self.name)
 
+    def answered_postings(self):
+        return Counter({(it.word, it.document): it.count for it in self.index.export("postings")})
+
     def totals(self):
-        totals = Counter()
-        for (word, _), times in self.postings().items():
-            totals[word] += times
-        return totals
+        return oracle.totals_of(self.postings())
+
+    def _keys(self):
+        return {
+            it.decode().removeprefix(self.keys.prefix)
+            for it in self.client.keys(self.keys.prefix + "*")
+        }
+
+    def public_keys(self):
+        return {it for it in self._keys() if it in {"counts", "names"} or it.startswith("word:")}
+
+    def stored_segments(self):
+        return {it.removeprefix("segment:") for it in self._keys() if it.startswith("segment:")}
+
+    def listed_segments(self):
+        return {it.decode() for it in self.client.hkeys(self.keys.manifest)}
 
     def states(self):
         return {receipt.path: receipt.state for receipt in self.index.files()}
@@ -139,7 +173,7 @@ class Pipeline:
         """The postings must be those of `texts`, by name: now, and again after a restart."""
         for _ in range(2):
             self.settle()
-            assert self.postings() == oracle.postings_of(texts)
+            assert self.postings() == self.answered_postings() == oracle.postings_of(texts)
             assert self.index.status().words == self.postings().total()
             self.restart()
         self.settle()

@@ -1,130 +1,133 @@
 """How are the words of much text found quickly?
 
-A *stream* is the keys of a text's words as UTF-8, each followed by a newline. For ASCII, ICU's
-rule comes down to a few table look-ups, which run over whole arrays here. Only the runs that hold
-other characters go to ICU, and each distinct run goes once.
+For ASCII, ICU's rule comes down to a few table look-ups, which run over whole arrays here. Only the
+runs that hold other characters go to ICU, and each distinct run goes once.
 """
 
-import re
 import string
 from collections.abc import Callable
 
 import numpy as np
 
+from wordstorm.analysis.spellings import distinct, ranked
 from wordstorm.analysis.words import WordRule, is_word, segments
 from wordstorm.model import limits
+from wordstorm.model.arrays import Array, joined, ranges, run_starts, slices, starts_of
+from wordstorm.model.documents import BOUNDARY
 from wordstorm.model.errors import BadFileError
 
-# Never part of UTF-8, so it can stand between the documents of one text.
-BOUNDARY = b"\xff"
+Spans = tuple[Array, Array]  # where each word starts, and where it ends, in bytes
 
-_NEWLINE = ord("\n")
 _SLICE_BYTES = limits.MIB
-_MEMO_RUNS = 200_000
-_MEMO_RUN_BYTES = 100
-_BARE_UNDERSCORES = re.compile(rb"\n_+(?=\n)")
+_MOST_GROWTH = 11  # of a word's UTF-8, as it is normalised
 
-
-def _table(default: int, entries: dict[int, int]) -> bytes:
-    return bytes(entries.get(byte, default) for byte in range(256))
-
-
-# The low two bits say what a byte is. The next two say between which two kinds it joins a word.
-_LETTER, _DIGIT = 1, 2
-_KINDS = _table(
-    0,
+# The low three bits say what a byte of a word is. Higher ones say between which kinds a mark joins.
+_LETTER, _DIGIT, _UNDERSCORE = 1, 2, 4
+_KIND_OF = (
     dict.fromkeys(string.ascii_letters.encode(), _LETTER)
     | dict.fromkeys(string.digits.encode(), _DIGIT)
-    | dict.fromkeys(b":", _LETTER << 2)
-    | dict.fromkeys(b",;", _DIGIT << 2)
-    | dict.fromkeys(b".'", (_LETTER | _DIGIT) << 2),
+    | dict.fromkeys(b"_", _UNDERSCORE)
+    | dict.fromkeys(b":", _LETTER << 4)
+    | dict.fromkeys(b",;", _DIGIT << 4)
+    | dict.fromkeys(b".'", (_LETTER | _DIGIT) << 4)
 )
-_WORD_BYTES = (string.ascii_letters + string.digits + "_").encode() + BOUNDARY
-_AS_WRITTEN = _table(_NEWLINE, {byte: byte for byte in _WORD_BYTES})
-_FOLDED = _AS_WRITTEN.lower()
+_KINDS = bytes(_KIND_OF.get(byte, 0) for byte in range(256))
 
 
 class Tokenizer:
-    """Turns texts into streams, by one word rule."""
+    """Finds words by one word rule. Texts are UTF-8, in which a BOUNDARY acts as a line's end."""
 
     def __init__(self, rule: WordRule) -> None:
         self._rule = rule
-        self._table = _AS_WRITTEN if rule.keep_case else _FOLDED
-        self._memo: dict[bytes, bytes] = {}
 
-    def stream(self, text: bytes, pause: Callable[[], None] = lambda: None) -> bytes:
-        """Return the stream of UTF-8 `text`. Each BOUNDARY comes through as a key of its own.
-
-        A long text is taken some lines at a time, with a call of `pause` in between.
-        """
-        parts, start = [], 0
-        while (end := text.find(b"\n", start + _SLICE_BYTES)) >= 0:
-            parts.append(self._slice(text[start:end]))
+    def spans(self, text: bytes, pause: Callable[[], None] = lambda: None) -> Spans:
+        """A long text is taken some lines at a time, with a call of `pause` in between."""
+        text, start = text.replace(BOUNDARY, b"\n"), 0
+        starts, ends = [], []
+        while start < len(text):
+            end = text.find(b"\n", start + _SLICE_BYTES) + 1 or len(text)
+            found = self._slice(text[start:end])
+            starts.append(found[0] + start)
+            ends.append(found[1] + start)
             start = end
             pause()
-        return b"".join([*parts, self._slice(text[start:])])
+        return joined(starts), joined(ends)
 
-    def _slice(self, text: bytes) -> bytes:
-        stream = self._by_table(text) if self._rule.name == "unicode" else self._plainly(text)
-        if len(stream) > limits.WORD_BYTES:
-            ends = np.flatnonzero(np.frombuffer(stream, np.uint8) == _NEWLINE)
-            if np.diff(ends, prepend=-1).max() - 1 > limits.WORD_BYTES:
+    def tokens(self, text: bytes, spans: Spans) -> tuple[list[bytes], Array]:
+        """Return the terms of the words at `spans`, sorted, and each word's place among them."""
+        spellings, which = distinct(text, *spans)
+        rule = self._rule
+        if rule.name == "unicode":
+            fold = bytes if rule.keep_case else bytes.lower
+            found = [fold(it) if it.isascii() else self._term(it) for it in spellings]
+        else:
+            found = list(map(self._term, spellings))
+        return ranked(found, which)
+
+    def _term(self, spelling: bytes) -> bytes:
+        return self._rule.term(spelling.decode()).encode()
+
+    def _slice(self, text: bytes) -> Spans:
+        starts, ends = _by_table(text) if self._rule.name == "unicode" else self._by_rule(text)
+        long = (ends - starts > limits.WORD_BYTES // _MOST_GROWTH).nonzero()[0]
+        for spelling in slices(text, starts[long], ends[long]):
+            if len(self._term(spelling)) > limits.WORD_BYTES:
                 raise BadFileError(f"holds a word of more than {limits.WORD_BYTES:,} bytes")
-        return stream
+        return starts, ends
 
-    def _plainly(self, text: bytes) -> bytes:
-        # One pass over all the documents, so that they share one allowance of time.
-        documents = [document.decode() for document in text.split(BOUNDARY)]
-        keys: list[list[str]] = [[] for _ in documents]
-        number, end = 0, len(documents[0])
-        for start, _, key in self._rule.spans("\n".join(documents)):
-            while start > end:
-                number += 1
-                end += len(documents[number]) + 1
-            keys[number].append(key)
-        return (BOUNDARY + b"\n").join("\n".join([*some, ""]).encode() for some in keys)
+    def _by_rule(self, text: bytes) -> Spans:
+        edges = [edge for start, end, _ in self._rule.spans(text.decode()) for edge in (start, end)]
+        offsets = _byte_offsets(text)[np.array(edges, np.int64)]
+        return offsets[0::2], offsets[1::2]
 
-    def _by_table(self, text: bytes) -> bytes:
-        text = b"\n" + text.replace(BOUNDARY, b"\n" + BOUNDARY + b"\n") + b"\n"
-        kinds = np.frombuffer(text.translate(_KINDS), np.uint8)
-        marks = (kinds > _DIGIT).nonzero()[0]
-        joining = marks[(kinds[marks - 1] & kinds[marks + 1] & (kinds[marks] >> 2)) > 0]
-        blanked = bytearray(text.translate(self._table))
-        np.frombuffer(blanked, np.uint8)[joining] = np.frombuffer(text, np.uint8)[joining]
-        if not text.isascii():
-            blanked = self._mend_non_ascii(text, blanked)
-        keys = np.frombuffer(blanked, np.uint8)
-        wanted = keys != _NEWLINE
-        wanted[1:] |= wanted[:-1].copy()
-        wanted[0] = True
-        stream = keys[wanted].tobytes()
-        return (_BARE_UNDERSCORES.sub(b"", stream) if b"_" in text else stream)[1:]
 
-    def _mend_non_ascii(self, text: bytes, blanked: bytearray) -> bytearray:
-        """Put ICU's words in place of each run between blanks that is not all ASCII."""
-        data = np.frombuffer(text, np.uint8)
-        leads = ((data >= 0xC0) & (data != BOUNDARY[0])).nonzero()[0]
-        blanks = ((data == ord(" ")) | (data == _NEWLINE) | (data == ord("\r"))).nonzero()[0]
-        after = np.unique(blanks.searchsorted(leads))
-        starts, ends = (blanks[after - 1] + 1).tolist(), blanks[after].tolist()
-        runs = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-        parts: list[bytes | bytearray] = [b""] * (2 * len(runs) + 1)
-        parts[0::2] = [blanked[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True)]
-        parts[1::2] = self._keys_of(runs)
-        return bytearray().join(parts)
+def _byte_offsets(text: bytes) -> Array:
+    """Return where each character starts, and then where the last one ends."""
+    return np.flatnonzero(np.frombuffer(text + b"\n", np.uint8) & 0xC0 != 0x80)
 
-    def _keys_of(self, runs: list[bytes]) -> list[bytes]:
-        if len(self._memo) > _MEMO_RUNS:
-            self._memo.clear()
-        memo = self._memo
-        unknown = list(set(runs).difference(memo))
-        parts = list(segments(b"\n".join([*unknown, b""]).decode()))
-        lines = {it: self._rule.key(it) + "\n" if is_word(it) else "" for it in set(parts)}
-        lines["\n"] = "\r"  # which no key holds, so it can mark the end of a run
-        keys = "".join(map(lines.__getitem__, parts)).encode().split(b"\r")
-        memo.update(zip(unknown, keys[:-1], strict=True))
-        found = [memo[run] for run in runs]
-        for run in unknown:
-            if len(run) > _MEMO_RUN_BYTES:
-                del memo[run]
-        return found
+
+def _by_table(text: bytes) -> Spans:
+    kinds = np.frombuffer(b"\0" + text.translate(_KINDS) + b"\0", np.uint8)
+    marks = (kinds > _UNDERSCORE).nonzero()[0]
+    in_word = kinds - 1 < _UNDERSCORE  # zero wraps round
+    in_word[marks] = kinds[marks - 1] & kinds[marks + 1] & (kinds[marks] >> 4)
+    edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
+    starts, ends = edges[0::2], edges[1::2]
+    is_kept = np.ones(len(starts), np.bool_)
+    doubtful = (kinds[ends] == _UNDERSCORE).nonzero()[0]
+    is_kept[doubtful] = [
+        bool(it.strip(b"_")) for it in slices(text, starts[doubtful], ends[doubtful])
+    ]
+    if text.isascii():
+        return starts[is_kept], ends[is_kept]
+    runs = _non_ascii_runs(text)
+    firsts = starts.searchsorted(runs[0])
+    is_kept[ranges(firsts, starts.searchsorted(runs[1]) - firsts)] = False
+    more_starts, more_ends = _by_icu(text, runs)
+    starts, ends = starts[is_kept], ends[is_kept]
+    places = starts.searchsorted(more_starts)
+    return np.insert(starts, places, more_starts), np.insert(ends, places, more_ends)
+
+
+def _non_ascii_runs(text: bytes) -> Spans:
+    """Return the runs between blanks that are not all ASCII."""
+    data = np.frombuffer(b"\n" + text + b"\n", np.uint8)
+    blanks = ((data == ord(" ")) | (data == ord("\n")) | (data == ord("\r"))).nonzero()[0]
+    after = blanks.searchsorted((data >= 0xC0).nonzero()[0])
+    after = after[run_starts(after)]
+    return blanks[after - 1], blanks[after] - 1
+
+
+def _by_icu(text: bytes, runs: Spans) -> Spans:
+    spellings, which = distinct(text, *runs)
+    lines = b"\n".join(spellings)
+    parts = list(segments(lines.decode()))
+    edges = _byte_offsets(lines)[np.cumsum([0, *map(len, parts)])]
+    words = set(filter(is_word, set(parts)))
+    found = np.fromiter(map(words.__contains__, parts), np.bool_, len(parts)).nonzero()[0]
+    starts, ends = edges[found], edges[found + 1]
+    line_starts = starts_of(np.fromiter(map(len, spellings), np.int64, len(spellings)) + 1)
+    firsts = starts.searchsorted(line_starts)
+    sizes = np.diff(firsts, append=len(starts))[which]
+    places, shifts = ranges(firsts[which], sizes), (runs[0] - line_starts[which]).repeat(sizes)
+    return starts[places] + shifts, ends[places] + shifts

@@ -22,11 +22,11 @@ def term_of(word: str, keep_case: bool = False) -> str:
     if word.isascii():
         return (word if keep_case else word.lower()).strip()
     visible = "".join(char for char in word if unicodedata.category(char) != "Cf")
-    key = unicodedata.normalize("NFKC", visible.replace("’", "'"))
+    term = unicodedata.normalize("NFKC", visible.replace("’", "'"))
     if not keep_case:
         # Folding can leave a letter and its mark apart, so they are composed once more.
-        key = unicodedata.normalize("NFKC", key.replace("İ", "i").casefold())
-    return key.strip()
+        term = unicodedata.normalize("NFKC", term.replace("İ", "i").casefold())
+    return term.strip()
 
 
 @cache
@@ -39,6 +39,17 @@ def _word_breaker() -> type["WordBreaker"]:
     return WordBreaker
 
 
+def require_icu(version: str, advice: str = "install the same icu4py everywhere") -> None:
+    """Refuse to go on from words that another major version of ICU has found."""
+    from icu4py import icu_version
+
+    if version.split(".")[0] != icu_version.split(".")[0]:
+        raise UsageError(
+            f"the index was split into words by ICU {version}, "
+            f"and this is ICU {icu_version}; {advice}"
+        )
+
+
 def segments(text: str) -> Iterator[str]:
     """Cut all of `text`, spaces and punctuation included, at ICU's word breaks."""
     return iter(_word_breaker()(text, ""))
@@ -49,12 +60,12 @@ def is_word(segment: str) -> bool:
 
 
 class WordRule:
-    """One index's way of finding words and spelling their keys."""
+    """One index's way of finding words and spelling their terms."""
 
     def __init__(self, settings: Settings) -> None:
         self.name = settings.words
         self.keep_case = settings.keep_case
-        self.key = lru_cache(1 << 16)(lambda word: term_of(word, settings.keep_case))
+        self.term = lru_cache(1 << 16)(lambda word: term_of(word, settings.keep_case))
         if self.name not in {"unicode", *_PATTERNS} and not self.name.startswith("regex:"):
             raise UsageError(
                 f"--words '{self.name}' is not known; use unicode, whitespace, tab or regex:PATTERN"
@@ -71,14 +82,14 @@ class WordRule:
             raise UsageError(f"--words has a bad pattern '{source}': {error}") from None
 
     def words(self, text: str) -> list[str]:
-        """Return the keys of the words of `text`, in order."""
-        return [key for _, _, key in self.spans(text)]
+        """Return the terms of the words of `text`, in order."""
+        return [term for _, _, term in self.spans(text)]
 
     def spans(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Yield the start, end and key of each word of `text`."""
+        """Yield the start, end and term of each word of `text`."""
         for start, end in self._breaks(text) if self.name == "unicode" else self._matches(text):
-            if key := self.key(text[start:end]):
-                yield start, end, key
+            if term := self.term(text[start:end]):
+                yield start, end, term
 
     def _breaks(self, text: str) -> Iterator[tuple[int, int]]:
         end = 0

@@ -16,7 +16,7 @@ from wordstorm.cli.drawings import bar, file_counts
 from wordstorm.cli.output import say
 from wordstorm.model.errors import WordstormError
 from wordstorm.query.index import Index
-from wordstorm.query.rows import Status, WordCount
+from wordstorm.query.rows import Status
 from wordstorm.query.tabular import inert
 
 _RATE_SECONDS = 3
@@ -50,7 +50,7 @@ class Dashboard:
     def refresh(self, index: Index) -> None:
         try:
             status = index.status()
-            top = index.top(10 if self._live else 5)
+            top = index.reader.commonest(10 if self._live else 5)
         except WordstormError as error:
             self._report([f"counting is paused: {error}"])
             return
@@ -64,7 +64,7 @@ class Dashboard:
             self._drawn = headline, top, status.backlog
             self._live.update(self._picture(headline, status, top), refresh=True)
         elif not self._live and status.running and time.monotonic() > self._line_at + _LINE_SECONDS:
-            commonest = ", ".join(f"{row.word} {row.count:,}" for row in top)
+            commonest = ", ".join(f"{word} {count:,}" for word, count in top)
             if (line := f"{headline}; top: {commonest or 'none'}") != self._line:
                 self._line, self._line_at = line, time.monotonic()
                 say(line)
@@ -86,7 +86,7 @@ class Dashboard:
         rate = (status.words - words_then) / (now - then) if now > then else 0
         return summary(status) + (f"; {rate:,.0f} words/s" if rate >= 1 else "")
 
-    def _picture(self, headline: str, status: Status, top: list[WordCount]) -> RenderableType:
+    def _picture(self, headline: str, status: Status, top: list[tuple[str, int]]) -> RenderableType:
         if not status.running:
             return Text("Waiting for Storm…", "dim")
         parts: list[RenderableType] = [Text(headline, "bold")]
@@ -98,9 +98,9 @@ class Dashboard:
         words = Table.grid(padding=(0, 2))
         words.add_column(max_width=30, no_wrap=True)
         words.add_column(justify="right")
-        for row in top:
-            drawn = Text(bar(row.count / top[0].count, 30), "cyan")
-            words.add_row(Text(inert(row.word)), f"{row.count:,}", drawn)
+        for word, count in top:
+            drawn = Text(bar(count / top[0][1], 30), "cyan")
+            words.add_row(Text(inert(word)), f"{count:,}", drawn)
         return Group(*parts, words if top else Text("Drop a text file into the folder", "dim"))
 
 

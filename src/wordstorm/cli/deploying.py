@@ -6,13 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wordstorm.cli.options import Reading, Watching, Where, given
+from wordstorm.cli.options import Reading, Watching, Where, given, open_migrated
 from wordstorm.cli.output import say
 from wordstorm.cli.running import Reattach
 from wordstorm.model.errors import UsageError, WordstormError
-from wordstorm.store import lease
+from wordstorm.store import indexes, lease
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys, index_name_for
+
+_STOP_SECONDS = 60  # for the workers of a topology that has been killed
 
 Nimbus = Annotated[str | None, Option(metavar="HOST:PORT", help="The cluster's Nimbus.")]
 Env = Annotated[str | None, Option(metavar="NAME", help="An environment in ./config.json.")]
@@ -80,6 +82,9 @@ def submit(
         say(f"Took down the running '{name}'")  # the new spout waits for the old one's lease
     else:
         lease.wait_for_expiry(client, keys)
+    if not indexes.require(client, keys).is_current:
+        lease.wait_for_expiry(client, keys, patience_seconds=_STOP_SECONDS)
+        open_migrated(client, keys.index)
     workers = workers or options.get("topology.workers", 1)
     clusters.submit(cluster, config, workers, splitters or 2 * workers, counters)
     clusters.await_spout(cluster, client, config, timeout, say)
@@ -100,7 +105,7 @@ def kill(where: Where, nimbus: Nimbus = None, env: Env = None) -> None:
         index = index_name_for(Path(folder).name)
     names = [clusters.topology_name(index)] if index else cluster.ours()
     if len(names) > 1 and where.redis:
-        names = [clusters.topology_name(where.open().name)]
+        names = [clusters.topology_name(indexes.latest(where.client()))]
     if len(names) > 1:
         raise UsageError(f"the cluster runs {', '.join(names)}; choose one's index with -i")
     if not names or not clusters.kill(cluster, names[0]):

@@ -17,8 +17,8 @@ from wordstorm.cli.options import As, Narrow, Reading, Rows, Where, given
 from wordstorm.cli.output import Format, bold, lines, say
 from wordstorm.model.errors import UsageError, WordstormError
 from wordstorm.query import tabular
+from wordstorm.query.narrowing import first
 from wordstorm.query.rows import Record
-from wordstorm.query.scope import first
 
 _BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".json": "json"}
 

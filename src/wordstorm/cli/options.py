@@ -1,5 +1,6 @@
 """Which options do commands share?"""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -8,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from wordstorm.cli.output import Format, say
+from wordstorm.cli.output import Format, progress_bar, say
 from wordstorm.model.settings import Format as InputFormat
 
 if TYPE_CHECKING:
     from wordstorm.query.index import Index
-    from wordstorm.query.scope import Narrowing
+    from wordstorm.query.narrowing import Narrowing
     from wordstorm.store.client import RedisClient
 
 Rows = Annotated[int, Option("-n", min=0, metavar="N", help="How many rows; 0 is all.")]
@@ -50,14 +51,27 @@ class Where:
         return connect(self.redis, say)
 
     def open(self) -> "Index":
-        from wordstorm.query.index import Index
         from wordstorm.store import indexes
 
         client = self.client()
-        index = Index(client, self.index)
+        index = open_migrated(client, self.index)
         if not self.index and len(indexes.names(client)) > 1:
             say(f"Index '{index.name}', the one started last; -i chooses another")
         return index
+
+
+def open_migrated(client: "RedisClient", name: str | None) -> "Index":
+    """Open an index. If it has to be migrated first, show how that is going."""
+    from wordstorm.query.index import Index
+
+    with contextlib.ExitStack() as shown:
+
+        @functools.cache
+        def bar() -> Callable[[int, int], None]:
+            say("Migrating the index to the current storage format, once; it is safe to interrupt")
+            return shown.enter_context(progress_bar("Migrating"))
+
+        return Index(client, name, lambda done, total: bar()(done, total))
 
 
 @dataclass
@@ -89,6 +103,12 @@ class Narrow:
 
 @dataclass
 class Watching:
+    compact: Annotated[
+        bool | None,
+        _folder(
+            "--compact/--no-compact", help="Leave out the keys word:WORD and names. Can be changed."
+        ),
+    ] = None
     mirror: Annotated[bool, _folder("--mirror", help="Remove a deleted file's counts.")] = False
     done_dir: Annotated[
         str | None, _folder(metavar="DIR", help="Move each file here once it is counted.")
@@ -128,7 +148,8 @@ class Reading:
 
 def given(*groups: Watching | Reading) -> dict[str, Any]:
     """Return the settings that the user has named, by field."""
-    return {name: value for group in groups for name, value in vars(group).items() if value}
+    named = (pair for group in groups for pair in vars(group).items())
+    return {name: value for name, value in named if value or (name, value) == ("compact", False)}
 
 
 _GROUPS = (Where, Narrow, Watching, Reading)

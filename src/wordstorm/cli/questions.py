@@ -11,7 +11,7 @@ from wordstorm.cli.options import As, Narrow, Rows, Where
 from wordstorm.cli.output import progress_bar, say, show
 from wordstorm.model.errors import StoreError
 from wordstorm.query import rows
-from wordstorm.query.scope import first
+from wordstorm.query.narrowing import first
 
 Word = Annotated[str, Argument(metavar="WORD")]
 Words = Annotated[list[str], Argument(metavar="WORD...")]
@@ -196,8 +196,4 @@ def text(
 
     wordstorm text a.txt
     """
-    index, part, parts = where.open(), 0, 1
-    while part < parts:
-        found = index.text(document, part := part + 1)
-        sys.stdout.write(drawings.prose(found.text))
-        parts = found.parts
+    sys.stdout.writelines(map(drawings.prose, where.open().whole_text(document)))

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from wordstorm.cli.options import Reading, Watching, Where, given
+from wordstorm.cli.options import Reading, Watching, Where, given, open_migrated
 from wordstorm.cli.output import say
 from wordstorm.model.errors import StoreError, WordstormError
-from wordstorm.model.files import Request
 from wordstorm.query.index import Index
 from wordstorm.store.keys import Keys, index_name_for
-from wordstorm.store.signals import Question
+from wordstorm.store.signals import PostedRequest, Request
 
 if TYPE_CHECKING:
     from wordstorm.pipeline.config import TopologyConfig
@@ -57,6 +56,7 @@ def run(
     check_settings(chosen)
     client = where.client()
     config = assign(client, keys, folder, chosen, reattach=reattach)
+    open_migrated(client, keys.index)
     with contextlib.ExitStack() as stack:
         if web:
             from wordstorm.web.serving import in_background
@@ -85,7 +85,7 @@ def _count(
 
     _stop_on_signals()
     index, keys = Index(client, config.index), config.keys()
-    question, refreshed_at = Question(client, keys, Request()), 0.0
+    question, refreshed_at = PostedRequest(client, keys, Request()), 0.0
     try:
         with (
             LocalRun(client, config, private, say) as local,

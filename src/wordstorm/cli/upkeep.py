@@ -15,13 +15,14 @@ from wordstorm.cli import drawings
 from wordstorm.cli.options import As, Rows, Where
 from wordstorm.cli.output import lines, progress_bar, say, show
 from wordstorm.model.errors import NoIndexError, UsageError, WordstormError
-from wordstorm.model.files import Request, State
+from wordstorm.model.files import State
 from wordstorm.query import rows, state, tabular
-from wordstorm.query.scope import first
+from wordstorm.query.narrowing import first
 from wordstorm.runtime import private_redis
 from wordstorm.store import indexes as stored
 from wordstorm.store import lease
 from wordstorm.store.keys import Keys
+from wordstorm.store.signals import Request
 
 _INDEX_SECONDS = 30
 
@@ -116,15 +117,16 @@ def verify(
 
     wordstorm verify --repair
     """
-    from wordstorm.admin import verify
+    from wordstorm.admin.verify.findings import Verdict
+    from wordstorm.admin.verify.run import verify
     from wordstorm.cli.running import count_once
 
     index = where.open()
     client, keys = index.reader.client, index.reader.keys
 
-    def check(*, repair: bool) -> verify.Verdict:
+    def check(*, repair: bool) -> Verdict:
         with progress_bar("Recounting") as progress:
-            return verify.verify(client, keys, repair=repair, progress=progress)
+            return verify(client, keys, repair=repair, progress=progress)
 
     if attended := lease.is_attended(client, keys):
         index.wait()

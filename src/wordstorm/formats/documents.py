@@ -2,17 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from wordstorm.analysis.tokenizer import BOUNDARY
 from wordstorm.formats import tables
 from wordstorm.formats.pages import Page, xml_text
 from wordstorm.formats.registry import Layout
+from wordstorm.model.documents import Document, Parsed
 from wordstorm.model.errors import BadFileError
-from wordstorm.model.receipts import LISTED_BAD_LINES, PieceReport
 from wordstorm.model.settings import Settings
 
 _TEXT_FIELDS = ("text", "content", "body")
@@ -21,40 +19,6 @@ _DATE_FIELDS = ("date", "timestamp", "published", "created_at")
 _HEADER_LINES = 5  # a title, a blank row or column names above a dump
 _COLOUR_CODES = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
-
-
-@dataclass(slots=True)
-class Document:
-    """A record's text, or this piece's share of a file's. A record has a name or a line."""
-
-    text: bytes
-    name: str | None = None
-    line: int | None = None
-    date: float | None = None
-
-    def __post_init__(self) -> None:
-        # Left in, a terminal's colour codes would fuse with the words that they colour.
-        if b"\x1b" in self.text:
-            self.text = _COLOUR_CODES.sub(b"", self.text)
-
-    def name_in(self, file_name: str) -> str:
-        return self.name or f"{file_name}:{self.line}"
-
-
-@dataclass(slots=True)
-class Parsed:
-    documents: list[Document] = field(default_factory=list)
-    records: list[tuple[int, str, str]] = field(default_factory=list)  # document, key, value
-    bad_lines: list[tuple[int, str]] = field(default_factory=list)
-    dropped: int = 0
-
-    def text(self) -> bytes:
-        return BOUNDARY.join([document.text for document in self.documents])
-
-
-def report_on(parsed: Parsed, words: int) -> PieceReport:
-    bad, documents = parsed.bad_lines, len(parsed.documents)
-    return PieceReport(words, documents, parsed.dropped, len(bad), tuple(bad[:LISTED_BAD_LINES]))
 
 
 def parse(text: bytes, first_line: int, layout: Layout, settings: Settings) -> Parsed:
@@ -77,6 +41,10 @@ def parse(text: bytes, first_line: int, layout: Layout, settings: Settings) -> P
                     add(parsed, line, number, settings)
             except BadFileError as error:
                 parsed.bad_lines.append((number, str(error)))
+    for document in parsed.documents:
+        # Left in, a terminal's colour codes would fuse with the words that they colour.
+        if b"\x1b" in document.text:
+            document.text = _COLOUR_CODES.sub(b"", document.text)
     return parsed
 
 
@@ -85,11 +53,10 @@ def _utf8(text: str) -> bytes:
 
 
 def _add_page(parsed: Parsed, markup: str, name: str | None, settings: Settings) -> None:
-    page = Page(markup)
+    page, records = Page(markup), None
     if settings.record and settings.key and settings.value:
-        found = page.records(settings.record, settings.key, settings.value)
-        parsed.records += [(len(parsed.documents), key, value) for key, value in found]
-    parsed.documents.append(Document(_utf8(page.text(settings.select)), name))
+        records = list(page.records(settings.record, settings.key, settings.value)) or None
+    parsed.documents.append(Document(_utf8(page.text(settings.select)), name, records=records))
 
 
 def _add_table(parsed: Parsed, text: str, first_line: int, table: tables.Table) -> None:

@@ -23,6 +23,7 @@ _PAGE_START = re.compile(
     rb"\s*+(?:<\?xml[^>]*>\s*+)?(?:<!--.*?-->\s*+)*+<(?:!doctype\s+html|html[\s>])", re.I | re.S
 )
 _URL_AND_TAB = re.compile(rb'\s*"?[a-z][a-z0-9+.-]*://[^\t]*\t', re.I)
+_URL_AND_TAB_HINT = re.compile(rb"://[^\t\n]*+\t")
 _TAG = re.compile(rb"<[a-z!/?][^<>]*>", re.I)
 
 
@@ -85,7 +86,7 @@ def recognise(name: str, text: bytes, settings: Settings) -> Layout:
 
 def _is_crawl(head: bytes) -> bool:
     """Do most of the first lines, a header aside, hold a URL and a tab, and some then markup?"""
-    if b"\t" not in head or b"://" not in head:
+    if not _URL_AND_TAB_HINT.search(head):
         return False
     lines = [line for line in head.split(b"\n", 200)[:200] if line.strip()][:50]
     starts = [(line, _URL_AND_TAB.match(line)) for line in lines]

@@ -1,4 +1,4 @@
-"""Which choices decide an index's counts? They are stored with it and never change."""
+"""Which choices decide an index's counts? They are stored with it."""
 
 from typing import Any, Literal
 
@@ -7,11 +7,13 @@ import msgspec
 from wordstorm.model.errors import UsageError
 
 Format = Literal["text", "html", "xml", "csv", "crawl", "jsonl"]
+CHANGEABLE = {"compact"}  # on an index that exists
 
 
 class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Each field is the `run` option of the same name."""
 
+    compact: bool = False
     mirror: bool = False
     done_dir: str | None = None
     include: tuple[str, ...] = ()

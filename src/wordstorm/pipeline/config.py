@@ -5,11 +5,13 @@ from typing import Any, Self
 
 import msgspec
 
+from wordstorm.analysis.words import WordRule, require_icu
 from wordstorm.model.errors import UsageError
-from wordstorm.model.settings import Settings, settings_from
+from wordstorm.model.settings import CHANGEABLE, Settings, settings_from
 from wordstorm.source.paths import display
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
+from wordstorm.store.indexes import Meta
 from wordstorm.store.keys import Keys, index_name_for
 
 _PREFIX = "wordstorm."
@@ -49,7 +51,6 @@ class TopologyConfig(msgspec.Struct, frozen=True):
 
 def check_settings(chosen: dict[str, Any]) -> Settings:
     """Return the settings. Raise UsageError for a rule, encoding or selector that cannot work."""
-    from wordstorm.analysis.words import WordRule
     from wordstorm.formats.encoding import require_known
     from wordstorm.formats.pages import require_selectors
 
@@ -61,28 +62,31 @@ def check_settings(chosen: dict[str, Any]) -> Settings:
     return settings
 
 
-def open_index(client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str, Any]) -> Settings:
-    """Make the index, or check its folder and the `chosen` settings. Return all its settings."""
+def open_index(client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str, Any]) -> Meta:
+    """Make the index, or check its folder and the `chosen` settings. Return what is stored."""
     from icu4py import icu_version
 
     settings = check_settings(chosen)
     indexes.require_suitable(client)
-    stored = indexes.create(client, keys, indexes.Meta(folder, settings, icu_version))
+    stored = indexes.create(client, keys, Meta(folder, settings, icu_version))
     advice = f"choose another --index, or start afresh with `wordstorm drop -i {keys.index}`"
     if stored.folder != folder:
         raise UsageError(
             f"index '{keys.index}' counts the folder '{display(stored.folder)}'; "
             f"add --reattach if that has moved here, {advice}"
         )
-    differing = [it for it in chosen if getattr(settings, it) != getattr(stored.settings, it)]
+    fixed = (it for it in chosen if it not in CHANGEABLE)
+    differing = [it for it in fixed if getattr(settings, it) != getattr(stored.settings, it)]
     if conflicts := [f"--{name.replace('_', '-')}" for name in differing]:
         raise UsageError(
             f"index '{keys.index}' was counted with a different {' and '.join(conflicts)}; "
             f"leave that out to go on as before, {advice}"
         )
-    if stored.icu.split(".")[0] != icu_version.split(".")[0]:
-        raise UsageError(
-            f"index '{keys.index}' was split into words by ICU {stored.icu}, and this is "
-            f"ICU {icu_version}; {advice}"
-        )
-    return stored.settings
+    if stored.is_current:  # a migration splits all the text again
+        require_icu(stored.icu, advice)
+    return stored
+
+
+def changed_settings(stored: Settings, chosen: dict[str, Any]) -> Settings:
+    changes = {name: value for name, value in chosen.items() if name in CHANGEABLE}
+    return msgspec.structs.replace(stored, **changes)

@@ -1,113 +1,124 @@
-"""Step two, the split bolts': turn a block of text into one share for each shard."""
+"""Step two, the split bolts': make a segment of a block or a merge, and share an update out."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
-import msgspec
-import zstandard
-
 from wordstorm.analysis.tokenizer import Tokenizer
-from wordstorm.analysis.words import WordRule
-from wordstorm.formats.documents import Parsed, parse, report_on
-from wordstorm.formats.registry import Layout
-from wordstorm.model.errors import BadFileError
-from wordstorm.model.files import Entry
+from wordstorm.analysis.words import WordRule, require_icu
+from wordstorm.formats.documents import parse
+from wordstorm.model.errors import BadFileError, SegmentError
+from wordstorm.model.ids import TaskId, new_segment_id
 from wordstorm.model.receipts import PieceReport
 from wordstorm.model.settings import Settings
-from wordstorm.pipeline.builder import SegmentBuilder
-from wordstorm.pipeline.tasks import Block, PieceText, pack, unpack
-from wordstorm.store import signals
-from wordstorm.store.catalog import CatalogPiece, CatalogShare
+from wordstorm.pipeline.tasks import Block, Merge, PieceText, ShardTuple, TaskTuple, unpack
+from wordstorm.segment import merge
+from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
+from wordstorm.segment.layout import Contents
+from wordstorm.segment.writer import write
+from wordstorm.store import segments, signals, updates
 from wordstorm.store.client import RedisClient
-from wordstorm.store.counting import WordShare
-from wordstorm.store.keys import CATALOG_SHARD, Keys
+from wordstorm.store.keys import Keys
+from wordstorm.store.segments import PieceError, Report, SegmentSource
 
 _MOST_STRIKES = 3
 _DEADLY = f"crashed or hung the split bolt {_MOST_STRIKES} times"
+_GROUP_BYTES = 256 * 1024  # small pieces are split together, while they fit the processor's cache
+
+Outcome = PieceReport | PieceError
 
 
 @cache
-def _tokenizer(settings: Settings) -> Tokenizer:
+def tokenizer_for(settings: Settings) -> Tokenizer:
     return Tokenizer(WordRule(settings))
 
 
 class Splitter:
-    def __init__(
-        self, client: RedisClient, keys: Keys, heartbeat: Callable[[], None] = lambda: None
-    ):
-        self._client, self._keys, self._heartbeat = client, keys, heartbeat
-        self._decompress = zstandard.ZstdDecompressor().decompress
+    """Long work calls `pause` now and then, which may itself have this handle another task."""
 
-    def split(self, id: str, attempt: int, payload: str) -> list[tuple[int, str]]:
-        """Return (shard, payload) for each shard that still needs the block."""
-        needed = signals.unspent_tickets(self._client, self._keys, id)
-        if not any(needed):
-            return []
-        block = unpack(payload, Block)
-        tally, sole = SegmentBuilder(), bytearray()
-        catalog = CatalogShare([], [it.piece for it in block.parcels if it.replaces], {})
-        replaces = defaultdict(list)
-        for parcel in block.parcels:
-            self._heartbeat()
-            for earlier in parcel.replaces:
-                replaces[earlier].append(parcel.piece)
-            if parcel.text is not None:
-                slots = self._add(parcel, block, attempt > 0 or parcel.suspect, tally, catalog)
-                sole += bytes([parcel.sole or parcel.layout.many_documents]) * slots
-        # The catalog goes first, so that a document is nearly always named before it has postings.
-        shares: list[tuple[int, msgspec.Struct]] = [(CATALOG_SHARD, catalog)]
-        for shard, segment in enumerate(tally.segments()):
-            shares.append((shard, WordShare(segment.pack(), bytes(sole), replaces)))
-        return [(shard, pack(share)) for shard, share in shares if needed[shard]]
+    def __init__(self, client: RedisClient, keys: Keys, pause: Callable[[], None] = lambda: None):
+        self._client, self._keys, self._pause = client, keys, pause
+
+    def handle(self, task: TaskTuple) -> list[ShardTuple]:
+        """Safe to call any number of times, from any number of processes, in any order."""
+        if task.kind == "update":
+            shards = updates.unspent_shards(self._client, self._keys, task.task)
+            return [ShardTuple(shard, task.task, task.express) for shard in shards]
+        if work := segments.read_task(self._client, self._keys, task.task):
+            if task.kind == "block":
+                self._split(task.task, unpack(work, Block), replayed=task.attempt > 0)
+            else:
+                self._merge(task.task, unpack(work, Merge))
+        return []
+
+    def store(self, task: TaskId, contents: Contents, outcomes: list[Outcome]) -> None:
+        reports = [it for it in outcomes if isinstance(it, PieceReport)]
+        errors = {at: it for at, it in enumerate(outcomes) if isinstance(it, PieceError)}
+        report, data = Report(reports=reports, errors=errors), b""
+        if len(contents.pieces):
+            report.segment, report.pieces = new_segment_id(), contents.pieces.tobytes()
+            data = write(contents, self._pause)
+        segments.finish_task(self._client, self._keys, task, report, data)
+
+    def _split(self, task: TaskId, block: Block, *, replayed: bool) -> None:
+        require_icu(block.icu)
+        builder = SegmentBuilder(tokenizer_for(block.settings), self._pause)
+        outcomes: list[Outcome] = []
+        for group in _groups(block.pieces, replayed):
+            if replayed or group[0].suspect:
+                outcomes.append(self._add_suspect(builder, group[0], block.settings))
+            else:
+                outcomes += self._add(builder, group, block.settings)
+        self.store(task, builder.contents(), outcomes)
+
+    def _add_suspect(
+        self, builder: SegmentBuilder, piece: PieceText, settings: Settings
+    ) -> Outcome:
+        """A piece that kills this process leaves a strike behind, so it cannot do so for ever."""
+        whose = self._client, self._keys, piece.file, piece.number
+        is_deadly = signals.add_strike(*whose) > _MOST_STRIKES
+        outcome = PieceError(_DEADLY) if is_deadly else self._add(builder, [piece], settings)[0]
+        signals.clear_strikes(*whose)
+        return outcome
 
     def _add(
-        self,
-        parcel: PieceText,
-        block: Block,
-        suspect: bool,
-        tally: SegmentBuilder,
-        catalog: CatalogShare,
-    ) -> int:
-        """Add one piece, or only a report on why it cannot count. Return its number of slots."""
-        # A piece that kills this process leaves a strike behind, so it cannot do so for ever.
-        strikes = signals.add_strike(self._client, self._keys, parcel.piece) if suspect else 0
-        found = self._read(parcel, block.settings) if strikes <= _MOST_STRIKES else _DEADLY
-        if suspect:
-            signals.clear_strikes(self._client, self._keys, parcel.piece)
-        if isinstance(found, str):
-            catalog.reports[parcel.piece] = PieceReport(error=found)
-            return 0
-        parsed, text, stream = found
-        piece = catalog_piece(parcel.piece, parsed, parcel.layout, parcel.name, block.arrived, text)
-        piece.entry.lengths = tuple(tally.add(piece.id, piece.entry.documents(piece.id), stream))
-        catalog.pieces.append(piece)
-        catalog.reports[piece.id] = report_on(parsed, sum(piece.entry.lengths))
-        return len(parsed.documents)
-
-    def _read(self, parcel: PieceText, settings: Settings) -> tuple[Parsed, bytes, bytes] | str:
-        """Return a piece's documents, their text as it is stored and their stream, or why not."""
-        assert parcel.text is not None
+        self, builder: SegmentBuilder, group: list[PieceText], settings: Settings
+    ) -> list[Outcome]:
         try:
-            sent = self._decompress(parcel.text)
-            parsed = parse(sent, parcel.first_line, parcel.layout, settings)
-            self._heartbeat()
-            text = parsed.text()
-            stored = parcel.text if text == sent else zstandard.compress(text, 1)
-            return parsed, stored, _tokenizer(settings).stream(text, self._heartbeat)
-        except BadFileError as error:
-            return str(error)
+            return [*builder.add([self._parse(piece, settings) for piece in group])]
         except Exception as error:
+            if len(group) > 1:
+                return [self._add(builder, [piece], settings)[0] for piece in group]
+            if isinstance(error, BadFileError):
+                return [PieceError(str(error))]
             # Only the kind of error is passed on: its message may quote the user's text.
-            return f"could not be split ({type(error).__name__})"
+            return [PieceError(f"could not be split ({type(error).__name__})", may_pass=True)]
+
+    def _parse(self, piece: PieceText, settings: Settings) -> ParsedPiece:
+        if piece.layout.format != "text":
+            self._pause()
+        parsed = parse(piece.text, piece.first_line, piece.layout, settings)
+        return ParsedPiece(piece.file, piece.number, piece.first_document, piece.arrived, parsed)
+
+    def _merge(self, task: TaskId, wanted: Merge) -> None:
+        source, parts = SegmentSource(self._client, self._keys), []
+        try:
+            for id, places in wanted.sources:
+                parts.append(merge.select(source.open(id), places))
+                self._pause()
+        except SegmentError as error:
+            report = Report(unreadable=error.segment)
+            segments.finish_task(self._client, self._keys, task, report, b"")
+        else:
+            self.store(task, merge.concatenate(parts), [])
 
 
-def catalog_piece(
-    id: str, parsed: Parsed, layout: Layout, file_name: str, arrived: float, packed_text: bytes
-) -> CatalogPiece:
-    """Describe a piece for the catalog. Its documents' lengths are left at zero."""
-    documents, many = parsed.documents, layout.many_documents
-    dates = tuple(document.date for document in documents) if many else None
-    names = [document.name_in(file_name) for document in documents] if many else []
-    entry = Entry(arrived, (0,) * len(documents), dates)
-    return CatalogPiece(id, entry, packed_text, names, parsed.records)
+def _groups(pieces: list[PieceText], all_alone: bool) -> Iterator[list[PieceText]]:
+    group: list[PieceText] = []
+    size = 0
+    for piece in pieces:
+        if group and (all_alone or piece.suspect or group[0].suspect or size >= _GROUP_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(piece)
+        size += len(piece.text)
+    yield group

@@ -1,38 +1,63 @@
-"""What travels in a tuple? Only strings and integers survive every route through Storm."""
+"""What travels in a tuple? Only strings and integers survive every route through Storm.
 
-import base64
-from typing import TypeVar
+A tuple names a task, and the task itself is in Redis. As JSON through the JVM, text would cost more
+to carry than to store, and a small task would queue behind a large one.
+"""
+
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
+import zstandard
 
 from wordstorm.formats.registry import Layout
+from wordstorm.model.ids import FileId, SegmentId, TaskId
 from wordstorm.model.settings import Settings
 
 T = TypeVar("T")
+Kind = Literal["block", "merge", "update"]
+
+
+class TaskTuple(NamedTuple):
+    """The spout's tuple."""
+
+    task: TaskId
+    kind: Kind
+    express: int  # 1 if it may pass what is waiting in a bolt
+    attempt: int
+
+
+class ShardTuple(NamedTuple):
+    """The split bolt's tuple."""
+
+    shard: int
+    update: TaskId
+    express: int
 
 
 class PieceText(msgspec.Struct, array_like=True, gc=False):
-    """Says that a piece should now count as this text, or with no text, as nothing."""
-
-    piece: str
-    replaces: tuple[str, ...]  # the blocks that may hold the piece's earlier counts
-    text: bytes | None = None  # zstd of UTF-8
-    layout: Layout = Layout()
-    first_line: int = 1
-    name: str = ""  # the file's, for records that are named by their line
-    sole: bool = False  # the file has no other piece, in Redis or on its way
-    suspect: bool = False  # it was sent before and never settled, so it may be what crashed
+    file: FileId
+    number: int
+    first_document: int  # its records are numbered from here; 0 if the file is the document
+    arrived: float
+    layout: Layout
+    first_line: int
+    suspect: bool  # its file was on its way before, so it may be what crashed
+    text: bytes  # UTF-8
 
 
 class Block(msgspec.Struct, array_like=True):
     settings: Settings
-    arrived: float
-    parcels: list[PieceText]
+    icu: str
+    pieces: list[PieceText]
 
 
-def pack(message: msgspec.Struct) -> str:
-    return base64.b64encode(msgspec.msgpack.encode(message)).decode()
+class Merge(msgspec.Struct, array_like=True):
+    sources: list[tuple[SegmentId, list[int]]]  # each with the places of the pieces to keep
 
 
-def unpack(payload: str, kind: type[T]) -> T:
-    return msgspec.msgpack.decode(base64.b64decode(payload), type=kind)
+def pack(task: Block | Merge) -> bytes:
+    return zstandard.compress(msgspec.msgpack.encode(task), 1)
+
+
+def unpack(packed: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(zstandard.decompress(packed), type=kind)

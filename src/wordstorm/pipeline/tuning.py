@@ -10,9 +10,14 @@ class Tuning:
     piece_bytes: int = limits.PIECE_BYTES
     block_bytes: int = 4 * limits.MIB
     block_pieces: int = 2000
-    block_replaces: int = 32  # earlier blocks, each of which a count bolt must rewrite
     blocks_in_flight: int = 3
-    step_seconds: float = 0.05  # the spout works for this long before it answers Storm
+    update_bytes: int = 4 * limits.MIB  # of text, after which an update takes no more
+    updates_in_flight: int = 3
+    express_bytes: int = 64 * 1024  # the largest file that may pass a backlog
+    express_per_second: float = 50
+    segment_bytes: int = 2 * limits.MIB  # smaller segments are merged,
+    merge_width: int = 4  # once there are so many of about one size
+    step_seconds: float = 0.02  # the spout works for this long before it answers Storm
     steady_seconds: float = 0.2  # a file that is being written is read after this much quiet,
     longest_wait_seconds: float = 2.0  # or else after this long
     gone_seconds: float = 2.0

@@ -2,14 +2,17 @@
 
 import os
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from wordstorm.analysis.tokenizer import BOUNDARY, Tokenizer
+from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.words import WordRule
-from wordstorm.formats.documents import parse, report_on
+from wordstorm.formats.documents import parse
 from wordstorm.model.errors import BadFileError, WordstormError
-from wordstorm.model.receipts import remarks
+from wordstorm.model.ids import FileId
+from wordstorm.model.receipts import combined, remarks
 from wordstorm.model.settings import Settings
+from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
 from wordstorm.source.paths import display
 from wordstorm.source.reading import Reading
 
@@ -40,20 +43,23 @@ def explain(path: Path, settings: Settings) -> Explanation:
 
 
 def _explain(reading: Reading, name: str, settings: Settings) -> Explanation:
-    tokenizer, reports = Tokenizer(WordRule(settings)), []
+    tokenizer, cutter, reports = Tokenizer(WordRule(settings)), reading.cutter(), []
     documents: list[Explained] = []
     records: list[tuple[str, str]] = []
-    for piece in reading.pieces():
-        parsed = parse(piece.text, piece.first_line, reading.layout, settings)
-        streams = tokenizer.stream(parsed.text()).split(BOUNDARY + b"\n")
-        for document, stream in zip(parsed.documents, streams, strict=False):
-            if reading.layout.many_documents:
+    for text, first_line in cutter.pieces():
+        parsed = parse(text, first_line, cutter.layout, settings)
+        builder = SegmentBuilder(tokenizer)
+        reports += builder.add([ParsedPiece(FileId(0), 0, 0, 0, parsed)])
+        contents = builder.contents()
+        words = map(
+            [term.decode() for term in contents.terms].__getitem__, contents.tokens.tolist()
+        )
+        for document, length in zip(parsed.documents, contents.columns["length"], strict=True):
+            if cutter.layout.many_documents:
                 documents.append(Explained(document.name_in(name), []))
             elif not documents:
                 documents.append(Explained(name, []))
-            documents[-1].words.extend(stream.decode().split("\n")[:-1])
-        records += [(key, value) for _, key, value in parsed.records]
-        reports.append(report_on(parsed, sum(stream.count(b"\n") for stream in streams)))
-    return Explanation(
-        reading.layout.format, reading.encoding, remarks(reports), documents, records
-    )
+            documents[-1].words.extend(islice(words, int(length)))
+            records += document.records or []
+    reason = remarks(combined(reports))
+    return Explanation(cutter.layout.format, reading.encoding, reason, documents, records)

@@ -1,26 +1,30 @@
 """The Python API. Each method is the command of the same name, and `n=0` means all rows.
 
-Heavy modules are imported by the methods that need them, which keeps `top` quick to start.
+Heavy modules are imported by the methods that need them, which keeps commands quick to start.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 from wordstorm.analysis.words import WordRule
-from wordstorm.model.errors import NoIndexError, UsageError
-from wordstorm.model.files import Request, State
-from wordstorm.query import counts, rows, state
-from wordstorm.query.scope import Narrowing, Progress, Scope, first
+from wordstorm.model.errors import UsageError
+from wordstorm.model.files import State
+from wordstorm.query import rows, state
+from wordstorm.query.narrowing import Filters, Narrowing, Progress, first
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
 from wordstorm.store.reads import Reader
+from wordstorm.store.signals import Request
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from wordstorm.query.export import Inverted, Posting, Total
+    from wordstorm.query.scope import Scope
+
+T = TypeVar("T")
 
 
 def _quietly(done: int, total: int) -> None:
@@ -28,44 +32,65 @@ def _quietly(done: int, total: int) -> None:
 
 
 class Index:
-    """One index, live: each answer is as of the moment of asking. Threads may share it."""
+    """One index, live: each answer is that of one moment. Threads may share it."""
 
-    def __init__(self, client: RedisClient, name: str | None = None) -> None:
-        name = name or next(iter(indexes.names(client)), None)
-        if name is None:
-            raise NoIndexError("there is no index yet; make one with `wordstorm run FOLDER`")
-        self.name = name
-        self.reader = Reader(client, Keys(name))
-        self.settings = indexes.require(client, self.reader.keys).settings
+    def __init__(
+        self, client: RedisClient, name: str | None = None, migrating: Progress = _quietly
+    ) -> None:
+        """An index in an earlier storage format is migrated first, with calls of `migrating`."""
+        self.name = name or indexes.latest(client)
+        self.reader = Reader(client, Keys(self.name))
+        meta = indexes.require(client, self.reader.keys)
+        if not meta.is_current:
+            from wordstorm.pipeline.migration import migrate
+
+            migrate(client, self.reader.keys, migrating)
+        self.settings = meta.settings
         self._rule = WordRule(self.settings)
 
     def __repr__(self) -> str:
         return f"<wordstorm index '{self.name}' in {self.reader.client}>"
 
-    def _scope(self, narrowing: Narrowing, n: int = 0) -> Scope:
+    def _ask(
+        self,
+        question: "Callable[[Scope], T]",
+        narrowing: Narrowing,
+        n: int = 0,
+        *,
+        commonest: bool = False,
+    ) -> T:
+        from wordstorm.query.asking import ask
+
         if n < 0:
             raise UsageError("-n must be 0, for all, or more")
-        return Scope(self.reader, self._rule, **narrowing)
+        filters = Filters(self._rule, **narrowing)
+        return ask(self.reader, filters, question, commonest=n if commonest else 0)
 
     def top(self, n: int = 10, **narrowing: Unpack[Narrowing]) -> list[rows.WordCount]:
         """The commonest words; ties go by word."""
-        return counts.top(self._scope(narrowing, n), n)
+        from wordstorm.query.counts import top
+
+        return self._ask(lambda scope: top(scope, n), narrowing, n, commonest=True)
 
     def count(self, *words: str, **narrowing: Unpack[Narrowing]) -> list[rows.WordCount]:
         """Each word's total, which is 0 for a word that was never seen."""
-        return counts.count(self._scope(narrowing), words)
+        from wordstorm.query.counts import count
+
+        return self._ask(lambda scope: count(scope, words), narrowing)
 
     def docs(
         self, word: str, n: int = 0, **narrowing: Unpack[Narrowing]
     ) -> list[rows.DocumentCount]:
         """The documents that have `word`, those with most first."""
-        return counts.docs(self._scope(narrowing, n), word, n)
+        from wordstorm.query.counts import docs
+
+        return self._ask(lambda scope: docs(scope, word, n), narrowing, n)
 
     def search(self, query: str, n: int = 10, **narrowing: Unpack[Narrowing]) -> list[rows.Hit]:
         """The best documents. `query` takes OR, NOT, "a phrase", prefix* and brackets."""
         from wordstorm.query.search import search
 
-        return search(self._scope(narrowing, n), query, n)
+        return self._ask(lambda scope: search(scope, query, n), narrowing, n)
 
     def kwic(
         self,
@@ -79,7 +104,7 @@ class Index:
         """Each occurrence of a word, prefix* or phrase, with `width` characters on each side."""
         from wordstorm.query.kwic import kwic
 
-        return kwic(self._scope(narrowing, n), query, n, sort, width)
+        return self._ask(lambda scope: kwic(scope, query, n, sort, width), narrowing, n)
 
     def ngrams(
         self,
@@ -90,9 +115,9 @@ class Index:
         **narrowing: Unpack[Narrowing],
     ) -> list[rows.Ngram]:
         """The commonest sequences of `size` words."""
-        from wordstorm.query.sequences import ngrams
+        from wordstorm.query.ngrams import ngrams
 
-        return ngrams(self._scope(narrowing, n), size, n, progress)
+        return self._ask(lambda scope: ngrams(scope, size, n, progress), narrowing, n)
 
     def collocates(
         self,
@@ -104,9 +129,9 @@ class Index:
         **narrowing: Unpack[Narrowing],
     ) -> list[rows.Collocate]:
         """The words within `window` words of `word`, by log-Dice."""
-        from wordstorm.query.sequences import collocates
+        from wordstorm.query.collocates import collocates
 
-        return collocates(self._scope(narrowing, n), word, n, window, progress)
+        return self._ask(lambda scope: collocates(scope, word, n, window, progress), narrowing, n)
 
     def compare(
         self, glob: str, other: str | None = None, n: int = 20, **narrowing: Unpack[Narrowing]
@@ -114,7 +139,7 @@ class Index:
         """The words that mark the documents that match `glob`, against `other` or the rest."""
         from wordstorm.query.keyness import compare
 
-        return compare(self._scope(narrowing, n), glob, other, n)
+        return self._ask(lambda scope: compare(scope, glob, other, n), narrowing, n)
 
     def trend(
         self, *words: str, every: str | None = None, n: int = 0, **narrowing: Unpack[Narrowing]
@@ -122,13 +147,13 @@ class Index:
         """Each word's count in each period, or in the last `n`."""
         from wordstorm.query.trend import trend
 
-        return trend(self._scope(narrowing, n), words, every, n)
+        return self._ask(lambda scope: trend(scope, words, every, n), narrowing, n)
 
     def rising(self, n: int = 20, **narrowing: Unpack[Narrowing]) -> list[rows.KeyWord]:
         """The words that mark the text of `since`, or of the latest tenth, against all before."""
         from wordstorm.query.keyness import rising
 
-        return rising(self._scope(narrowing, n), n)
+        return self._ask(lambda scope: rising(scope, n), narrowing, n)
 
     def records(
         self, key: str | None = None, n: int = 0, **narrowing: Unpack[Narrowing]
@@ -136,13 +161,19 @@ class Index:
         """The records that `--record` pulled out of pages, grouped by key."""
         from wordstorm.query.stored import records
 
-        return list(islice(records(self._scope(narrowing, n), key), n or None))
+        return list(islice(self._ask(lambda scope: records(scope, key), narrowing, n), n or None))
 
     def text(self, document: str, part: int = 1) -> rows.Text:
         """The text that was counted for a document, about a megabyte at a time."""
         from wordstorm.query.stored import text
 
-        return text(self._scope({}), document, part)
+        return self._ask(lambda scope: text(scope, document, part), {})
+
+    def whole_text(self, document: str) -> Iterator[str]:
+        """All the parts of `text`, as they were at one moment."""
+        from wordstorm.query.stored import whole_text
+
+        return self._ask(lambda scope: whole_text(scope, document), {})
 
     def export(
         self,
@@ -152,23 +183,22 @@ class Index:
         """Every row of one kind, sorted by code point, as a stream."""
         from wordstorm.query import export, stored
 
-        scope = self._scope(narrowing)
         match what:
             case "totals":
-                return export.totals(scope)
+                return self._ask(export.totals, narrowing)
             case "postings":
-                return export.postings(scope)
+                return self._ask(export.postings, narrowing)
             case "inverted":
-                return export.inverted(scope)
+                return self._ask(export.inverted, narrowing)
             case "records":
-                return stored.records(scope)
+                return self._ask(stored.records, narrowing)
         raise UsageError(f"cannot export '{what}'; use totals, postings, inverted or records")
 
     def export_matrix(self, directory: "Path", **narrowing: Unpack[Narrowing]) -> None:
         """Write counts.mtx, documents.txt and words.txt into an existing directory."""
         from wordstorm.query.export import write_matrix
 
-        write_matrix(self._scope(narrowing), directory)
+        self._ask(lambda scope: write_matrix(scope, directory), narrowing)
 
     def status(self) -> rows.Status:
         return state.status(self.reader)

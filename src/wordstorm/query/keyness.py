@@ -1,20 +1,20 @@
 """Which words mark one part of the corpus against another?"""
 
-import heapq
-
 import numpy as np
 from numpy.typing import NDArray
 
+from wordstorm.model.arrays import Array, Mask
 from wordstorm.model.errors import UsageError
-from wordstorm.query.matrix import matrices
+from wordstorm.query.globs import matching
+from wordstorm.query.ranking import best
 from wordstorm.query.rows import KeyWord, per_million
-from wordstorm.query.scope import Scope, Slot
-from wordstorm.store.segment import Column
+from wordstorm.query.scope import Scope
+from wordstorm.query.terms import all_totals
 
 _LATEST_SHARE = 0.1
 
 
-def log_likelihood(one: Column, other: Column, size: int, other_size: int) -> NDArray[np.float64]:
+def log_likelihood(one: Array, other: Array, size: int, other_size: int) -> NDArray[np.float64]:
     """Rayson's two-term G². A count of zero adds nothing."""
     rate = (one + other) / (size + other_size)
     terms = [
@@ -23,19 +23,20 @@ def log_likelihood(one: Column, other: Column, size: int, other_size: int) -> ND
     return np.asarray(np.maximum(2 * (terms[0] + terms[1]), 0))
 
 
-def log_ratio(one: Column, other: Column, size: int, other_size: int) -> NDArray[np.float64]:
+def log_ratio(one: Array, other: Array, size: int, other_size: int) -> NDArray[np.float64]:
     """The ratio of the two rates, in doublings. A count of zero is taken as 0.5."""
     return np.asarray(np.log2(np.maximum(one, 0.5) / size / (np.maximum(other, 0.5) / other_size)))
 
 
 def compare(scope: Scope, glob: str, other_glob: str | None, n: int) -> list[KeyWord]:
-    part = scope.matching(scope.slots, [glob])
-    taken = set(part)
-    others = scope.matching(scope.slots, [other_glob]) if other_glob else scope.slots
-    others = [slot for slot in others if slot not in taken]
-    if not _size(part):
+    snapshot = scope.snapshot
+    part = scope.rows & matching(snapshot, [glob])
+    others = scope.rows & ~part
+    if other_glob:
+        others &= matching(snapshot, [other_glob])
+    if not snapshot.words_in(part):
         raise UsageError(f"no document with any words matches '{glob}'")
-    if not _size(others):
+    if not snapshot.words_in(others):
         rest = f"matches '{other_glob}'" if other_glob else "is left to compare with"
         raise UsageError(f"apart from '{glob}', no document with any words {rest}")
     return _key_words(scope, part, others, n, only_marked=False)
@@ -43,36 +44,32 @@ def compare(scope: Scope, glob: str, other_glob: str | None, n: int) -> list[Key
 
 def rising(scope: Scope, n: int) -> list[KeyWord]:
     """The window is `since`, or else the last tenth of the time that the text spans."""
-    slots = [slot for slot in scope.slots_of_any_time if slot.words]
-    times, start = [slot.time for slot in slots], scope.since
-    if start is None and times:
-        start = max(times) - _LATEST_SHARE * (max(times) - min(times))
-    latest = [slot for slot in slots if slot.time >= (start or 0)]
-    earlier = [slot for slot in slots if slot.time < (start or 0)]
-    return _key_words(scope, latest, earlier, n, only_marked=True) if latest and earlier else []
-
-
-def _size(slots: list[Slot]) -> int:
-    return sum(slot.words for slot in slots)
+    rows = scope.rows_of_any_time & (scope.snapshot.lengths(scope.rows_of_any_time) > 0)
+    if not rows.any():
+        return []
+    times, start = scope.times, scope.filters.since
+    if start is None:
+        first, last = times[rows].min(), times[rows].max()
+        start = last - _LATEST_SHARE * (last - first)
+    latest, earlier = rows & (times >= start), rows & (times < start)
+    if not (latest.any() and earlier.any()):
+        return []
+    return _key_words(scope, latest, earlier, n, only_marked=True)
 
 
 def _key_words(
-    scope: Scope, part: list[Slot], others: list[Slot], n: int, *, only_marked: bool
+    scope: Scope, part: Mask, others: Mask, n: int, *, only_marked: bool
 ) -> list[KeyWord]:
     """Rank from the word that most marks `part` down to the one that most marks `others`."""
-    sizes, in_part = (_size(part), _size(others)), np.repeat([1, 0], [len(part), len(others)])
-    ranked: list[tuple[float, str, KeyWord]] = []
-    for matrix in matrices(scope.reader, part + others):
-        ones, rest = matrix.totals(in_part), matrix.totals(1 - in_part)
-        keyness, ratio = log_likelihood(ones, rest, *sizes), log_ratio(ones, rest, *sizes)
-        marked = ones / sizes[0] > rest / sizes[1]
-        order = np.where(marked, -keyness, keyness)
-        room = n + len(scope.hidden)
-        worst = np.partition(order, room)[room] if n and room < len(order) else np.inf
-        for row in ((order <= worst) & (marked | (not only_marked))).nonzero()[0].tolist():
-            word, one, other = matrix.words[row], int(ones[row]), int(rest[row])
-            if word not in scope.hidden:
-                rates = per_million(one, sizes[0]), per_million(other, sizes[1])
-                found = KeyWord(word, one, other, float(keyness[row]), float(ratio[row]), *rates)
-                ranked.append((float(order[row]), word, found))
-    return [row for *_, row in heapq.nsmallest(n or len(ranked), ranked)]
+    terms, (ones, rest) = all_totals(scope.snapshot, part, others)
+    sizes = int(ones.sum()), int(rest.sum())
+    keyness, ratio = log_likelihood(ones, rest, *sizes), log_ratio(ones, rest, *sizes)
+    marked = ones / sizes[0] > rest / sizes[1]
+    scores = np.where(marked, keyness, -np.inf if only_marked else -keyness)
+    rows = []
+    for at in best(terms, scores, n, scope.filters.hidden):
+        one, other = int(ones[at]), int(rest[at])
+        rates = per_million(one, sizes[0]), per_million(other, sizes[1])
+        figures = float(keyness[at]), float(ratio[at]), *rates
+        rows.append(KeyWord(terms[at].decode(), one, other, *figures))
+    return rows

@@ -2,12 +2,14 @@
 
 import heapq
 from collections.abc import Iterator
-from itertools import islice
 from typing import Literal
 
+import numpy as np
+
+from wordstorm.model.arrays import Array
 from wordstorm.model.errors import UsageError
-from wordstorm.query.passages import Passages, in_stored_order, needle, one_line
-from wordstorm.query.phrases import frequencies, upper_bounds
+from wordstorm.query.passages import Passages, one_line, passages
+from wordstorm.query.phrases import Phrase, Places
 from wordstorm.query.rows import Line
 from wordstorm.query.scope import Scope
 from wordstorm.query.syntax import sequence
@@ -15,6 +17,7 @@ from wordstorm.query.syntax import sequence
 Order = Literal["document", "left", "right"]
 
 WIDEST = 400
+_CONTEXT_BYTES = 2000
 
 
 def kwic(scope: Scope, query: str, n: int, sort: Order, width: int) -> list[Line]:
@@ -22,30 +25,61 @@ def kwic(scope: Scope, query: str, n: int, sort: Order, width: int) -> list[Line
         raise UsageError(f"--width must be from 1 to {WIDEST}")
     if sort not in {"document", "left", "right"}:
         raise UsageError(f"--sort '{sort}' is not known; use document, left or right")
-    lines = _lines(scope, query, width)
-    if sort == "document":
-        return list(islice(lines, n or None))
-
-    def neighbours(line: Line) -> list[str]:
-        """The words on that side, nearest first."""
-        words = scope.rule.words(line.left if sort == "left" else line.right)
-        return words[::-1] if sort == "left" else words
-
-    return heapq.nsmallest(n, lines, neighbours) if n else sorted(lines, key=neighbours)
-
-
-def _lines(scope: Scope, query: str, width: int) -> Iterator[Line]:
-    words = sequence(query.strip(), scope.rule)
+    rule = scope.filters.rule
+    words = sequence(query.strip(), rule)
     if words is None:
         raise UsageError(f"'{query}' holds no word to look for")
-    sought, size = needle(words.keys, prefix=words.prefix), len(words.keys)
-    if size == 1 and not words.prefix and words.keys[0] in scope.hidden:
-        return
-    names = scope.reader.names(upper_bounds([frequencies(scope, it) for it in words.each()]))
-    for passage in Passages(scope).of(sorted(in_stored_order(names), key=names.__getitem__), size):
-        for number in passage.find(sought, size):
-            start, end = passage.span(number)[0], passage.span(number + size - 1)[1]
-            match = one_line(passage.text[start:end])
-            if size > 1 or scope.rule.key(match) not in scope.hidden:
-                left, right = passage.before(start, width), passage.after(end, width)
-                yield Line(names[passage.document], left, match, right)
+    if len(words.terms) == 1 and not words.prefix and words.terms[0] in scope.filters.hidden:
+        return []
+    phrase = Phrase(scope, words)
+    found, names = _occurrences(scope, phrase, n if sort == "document" else 0)
+    lines = (
+        (at, Line(names[at], *parts))
+        for which, some in passages(scope, found, width + phrase.size)
+        for at, parts in zip(which.tolist(), _parts(some, phrase.size, width), strict=True)
+    )
+
+    def place(numbered: tuple[int, Line]) -> tuple[list[str], int] | int:
+        """The words on that side, nearest first, and then the line's place in the documents."""
+        at, line = numbered
+        if sort == "document":
+            return at
+        return rule.words(line.left)[::-1] if sort == "left" else rule.words(line.right), at
+
+    return [
+        line for _, line in (heapq.nsmallest(n, lines, place) if n else sorted(lines, key=place))
+    ]
+
+
+def _occurrences(scope: Scope, phrase: Phrase, n: int) -> tuple[Places, list[str]]:
+    """Return the first `n` by name and position, and the name for each."""
+    snapshot, joins = scope.snapshot, scope.snapshot.joins
+    rows = phrase.rows[snapshot.stored_order(phrase.rows)]
+    names = snapshot.names(rows)
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    rows, read = rows[order], n or len(rows)
+    # Most candidates have an occurrence, so there is seldom need to read all of them.
+    while len((found := phrase.find(np.sort(rows[:read]))).rows) < n and read < len(rows):
+        read *= 8
+    documents, firsts = np.unique(joins.documents(rows), return_index=True)
+    ranks: Array = firsts[documents.searchsorted(joins.documents(found.rows))]
+    chosen = np.lexsort((found.places, joins.text_order(found.rows), ranks))[: n or None]
+    return found.only(chosen), [names[at] for at in order[ranks[chosen]].tolist()]
+
+
+def _parts(some: Passages, size: int, width: int) -> Iterator[tuple[str, str, str]]:
+    text, likely = some.text, min(2 * width + 8, _CONTEXT_BYTES)
+    spans = (
+        some.first_bytes,
+        some.starts[some.words],
+        some.ends[some.words + size - 1],
+        some.end_bytes,
+    )
+    for first, start, end, last in zip(*(it.tolist() for it in spans), strict=True):
+        left = one_line(text[max(first, start - likely) : start])
+        if len(left) <= width and start - likely > first:
+            left = one_line(text[max(first, start - _CONTEXT_BYTES) : start])
+        right = one_line(text[end : min(last, end + likely)])
+        if len(right) <= width and end + likely < last:
+            right = one_line(text[end : min(last, end + _CONTEXT_BYTES)])
+        yield left[-width:].lstrip(), one_line(text[start:end]), right[:width].rstrip()

@@ -1,16 +1,17 @@
 """How is the counting going?"""
 
 import time
+from collections.abc import Iterator
 
-from wordstorm.model.errors import UsageError, WordstormError
-from wordstorm.model.files import STATES, Answer, Request, State
+from wordstorm.model.errors import SegmentError, UsageError, WordstormError
+from wordstorm.model.files import STATES, State
 from wordstorm.query.rows import IndexInfo, Receipt, Status
 from wordstorm.source.paths import display
 from wordstorm.store import indexes, lease, torn
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.reads import Reader
-from wordstorm.store.signals import Question
+from wordstorm.store.reads import Reader, Summary
+from wordstorm.store.signals import Answer, PostedRequest, Request
 
 _UNATTENDED_SECONDS = 60
 _POLL_SECONDS = 0.02
@@ -23,28 +24,44 @@ def list_indexes(client: RedisClient) -> list[IndexInfo]:
 
 def status(reader: Reader) -> Status:
     meta = indexes.require(reader.client, reader.keys)
-    tally, distinct_words, documents, queued, held, problem = reader.summary()
-    info, files = reader.client.info(), {state: tally.get(state, 0) for state in STATES}
-    files["waiting"] += queued
+    summary, info = reader.summary(), reader.client.info()
+    stats, held = summary.stats, summary.lease
+    files = {state: stats(state) for state in STATES}
+    files["waiting"] += summary.queued
     oldest = held.oldest_waiting if held else None
-    problems = [*indexes.problems(info), *(held.problems if held else ()), *filter(None, [problem])]
-    if tally.get(torn.FIELD):
-        problems.insert(0, torn.PROBLEM)
+    problems = [*_index_problems(summary, meta.settings.compact), *indexes.problems(info)]
+    problems += [*(held.problems if held else ()), *filter(None, [summary.problem])]
     return Status(
         index=reader.keys.index,
         folder=display(meta.folder),
         running=bool(held and held.process),
-        words=tally.get("words", 0),
-        distinct_words=distinct_words,
-        documents=documents,
-        gone_words=tally.get("gone_words", 0),
+        words=stats("words"),
+        distinct_words=summary.distinct_words,
+        documents=stats("documents"),
+        gone_words=stats("gone_words"),
         files=files,
-        backlog=max(held.backlog if held else 0, files["waiting"]),
+        backlog=max(held.backlog if held else 0, files["waiting"], min(summary.owed_updates, 1)),
         oldest_waiting_seconds=max(time.time() - oldest, 0.0) if oldest else 0.0,
-        replays=tally.get("replays", 0),
+        replays=stats("replays"),
         redis_memory_bytes=int(info["used_memory"]),
-        problems=problems,
+        problems=list(dict.fromkeys(problems)),
     )
+
+
+def _index_problems(summary: Summary, compact: bool) -> Iterator[str]:
+    if summary.stats("torn"):
+        yield torn.PROBLEM
+    if summary.damaged:
+        yield str(SegmentError(summary.damaged[0]))
+    elif summary.stats.public != ("counts" if compact else "all") or (
+        summary.owed_updates and not summary.lease
+    ):
+        until = (
+            "they are being made anew"
+            if summary.lease
+            else "`wordstorm run` brings them up to date"
+        )
+        yield f"the keys that redis-cli reads are behind the index; {until}"
 
 
 def files(reader: Reader, state: State | None) -> list[Receipt]:
@@ -53,7 +70,7 @@ def files(reader: Reader, state: State | None) -> list[Receipt]:
     queued = reader.queued()
     receipts = [
         Receipt(display(it.name), it.state, it.reason, it.words, it.encoding)
-        for it in reader.files().values()
+        for it in reader.files()
     ]
     queued -= {receipt.path for receipt in receipts}
     receipts += [Receipt(path, "waiting", None, 0, None) for path in queued]
@@ -63,12 +80,12 @@ def files(reader: Reader, state: State | None) -> list[Receipt]:
 def ask_spout(reader: Reader, request: Request, timeout: float | None) -> Answer:
     """Wait for the spout's answer, through restarts of Storm and of Redis."""
     client, keys = reader.client, reader.keys
-    question, began = Question(client, keys, request), time.monotonic()
+    posted, began = PostedRequest(client, keys, request), time.monotonic()
     attended_at, why = began, "files are still being counted"
-    with question:
+    with posted:
         while True:
             try:
-                if answer := question.poll():
+                if answer := posted.poll():
                     return answer
                 if lease.read(client, keys):
                     attended_at, why = time.monotonic(), "files are still being counted"

@@ -20,9 +20,9 @@ def is_built_in(source: str) -> bool:
 
 
 def stop_words(source: str, rule: WordRule) -> frozenset[str]:
-    """Return the keys on a list: `lucene`, a language code, or a file of words."""
+    """Return the terms on a list: `lucene`, a language code, or a file of words."""
     words = _built_in(source) if is_built_in(source) else _of_file(Path(source))
-    return frozenset(map(rule.key, words))
+    return frozenset(map(rule.term, words))
 
 
 def _built_in(name: str) -> list[str]:

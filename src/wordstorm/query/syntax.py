@@ -29,11 +29,11 @@ TERM: /[^\s()"“”„]+/
 class Words:
     """One word, or several in a row. With `prefix`, the last may go on."""
 
-    keys: tuple[str, ...]
+    terms: tuple[bytes, ...]
     prefix: bool = False
 
     def each(self) -> list["Words"]:
-        return [*(Words((key,)) for key in self.keys[:-1]), Words(self.keys[-1:], self.prefix)]
+        return [*(Words((term,)) for term in self.terms[:-1]), Words(self.terms[-1:], self.prefix)]
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ def sequence(text: str, rule: WordRule) -> Words | None:
     prefix, bare = text.endswith("*") and len(text) > 1, text.removesuffix("*") or text
     if len(bare) > 1 and bare[0] in '"“„' and bare[-1] in '"“”':
         bare = bare[1:-1]
-    keys = tuple(rule.words(bare.encode(errors="replace").decode()))
-    return Words(keys, prefix) if keys else None
+    terms = tuple(map(str.encode, rule.words(bare.encode(errors="replace").decode())))
+    return Words(terms, prefix) if terms else None
 
 
-def parse(text: str, rule: WordRule, hidden: frozenset[str]) -> Query | None:
+def parse(text: str, rule: WordRule, hidden: frozenset[bytes]) -> Query | None:
     """Return the query less its stop words and bare punctuation, or None if that is all it has."""
     if len(text) > _LONGEST_QUERY:
         raise UsageError(f"the query is over {_LONGEST_QUERY:,} characters long")
@@ -88,7 +88,7 @@ def _bad(text: str, place: int, what: str) -> UsageError:
 
 
 def _build(
-    tree: lark.Tree[lark.Token], rule: WordRule, hidden: frozenset[str], depth: int
+    tree: lark.Tree[lark.Token], rule: WordRule, hidden: frozenset[bytes], depth: int
 ) -> Query | None:
     if depth > _DEEPEST:
         raise UsageError(f"the query is nested more than {_DEEPEST} levels deep")
@@ -114,5 +114,5 @@ def _unspaced(text: str, words: Words, rule: WordRule) -> list[Words]:
     return words.each() if touching else [words]
 
 
-def _is_hidden(words: Words, hidden: frozenset[str]) -> bool:
-    return not words.prefix and len(words.keys) == 1 and words.keys[0] in hidden
+def _is_hidden(words: Words, hidden: frozenset[bytes]) -> bool:
+    return not words.prefix and len(words.terms) == 1 and words.terms[0] in hidden

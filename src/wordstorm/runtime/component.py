@@ -4,14 +4,15 @@ import gc
 import logging
 import os
 import threading
-import time
 from typing import Any
 
 import msgspec
 from pystorm.component import Component
 from pystorm.exceptions import StormWentAwayError
 
-_HEARTBEAT_SECONDS = 1.0
+from wordstorm.runtime.inbox import Inbox
+
+_LARGE_BLOCK_BYTES = 30 << 20
 
 
 class Guarded(Component):
@@ -20,9 +21,16 @@ class Guarded(Component):
         self._to_storm = os.fdopen(os.dup(1), "wb")
         with open(os.devnull, "wb") as nowhere:
             os.dup2(nowhere.fileno(), 1)
-        self._heard_at = time.monotonic()
+        self.inbox = Inbox(0, self.is_urgent)
         super().__init__(*args, **kwargs)
         self.serializer.send_message = self._send
+
+    def is_urgent(self, message: Any) -> bool:
+        """Urgent messages pass the others. Among themselves, both kinds keep their order."""
+        return True
+
+    def read_message(self) -> Any:
+        return self.inbox.take()
 
     def _send(self, message: dict[str, Any]) -> None:
         """Unlike pystorm's, this raises for a message that cannot be serialised."""
@@ -32,7 +40,6 @@ class Guarded(Component):
             self._to_storm.flush()
         except OSError:
             raise StormWentAwayError from None
-        self._heard_at = time.monotonic()
 
     def _setup_component(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super()._setup_component(storm_conf, context)
@@ -43,12 +50,10 @@ class Guarded(Component):
         # Little here makes reference cycles, and looking for them would walk every record held.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
+        # Freeing one large block has glibc keep such blocks from then on, where it would fault in
+        # new pages for each of numpy's arrays.
+        bytes(_LARGE_BLOCK_BYTES)
         super().run()
-
-    def heartbeat(self) -> None:
-        """Show life in the middle of a long tuple. Only for bolts: a spout's sync ends its turn."""
-        if time.monotonic() - self._heard_at > _HEARTBEAT_SECONDS:
-            self.send_message({"command": "sync"})
 
     def report_error(self, message: str) -> None:
         """Put `message` in Storm's log, and where Nimbus and its UI show the component's errors."""

@@ -41,6 +41,8 @@ def assign(
     if reattach and indexes.folder_of(client, keys) not in {b"", os.fsencode(folder)}:
         lease.wait_for_expiry(client, keys)
         indexes.attach(client, keys, os.fsencode(folder))
-    stored = msgspec.to_builtins(open_index(client, keys, os.fsencode(folder), chosen))
+    stored = open_index(client, keys, os.fsencode(folder), chosen).settings
+    # All of them, so that the spout can make the index again should Redis lose it.
+    settings = msgspec.to_builtins(stored) | chosen
     url, owner = client.url_without_password, secrets.token_hex(8)
-    return TopologyConfig(str(folder), url, keys.index, stored, owner)
+    return TopologyConfig(str(folder), url, keys.index, settings, owner)

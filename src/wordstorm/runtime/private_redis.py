@@ -37,7 +37,7 @@ appendfsync everysec
 aof-load-truncated no
 auto-aof-rewrite-min-size 256mb
 maxmemory-policy noeviction
-hash-max-listpack-entries 512
+hash-max-listpack-entries 128
 """
 
 

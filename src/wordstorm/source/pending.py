@@ -1,6 +1,7 @@
 """Which file should be looked at next?"""
 
 import heapq
+import math
 from collections import OrderedDict
 from typing import NamedTuple
 
@@ -9,12 +10,15 @@ class PendingPath(NamedTuple):
     path: bytes
     since: float  # when it was first noticed
     ready: bool  # known to be whole, so there is no need to wait until it is steady
+    express: bool = False  # it came alone, so it may pass a backlog
 
 
 class PendingPaths:
     """Paths that may have changed, each at most once."""
 
-    def __init__(self) -> None:
+    def __init__(self, express_per_second: float) -> None:
+        self._express: list[bytes] = []
+        self._express_per_second, self._express_from = express_per_second, -math.inf
         self._due: OrderedDict[bytes, PendingPath] = OrderedDict()
         self._later: dict[bytes, PendingPath] = {}
         self._alarms: list[tuple[float, bytes]] = []
@@ -31,6 +35,15 @@ class PendingPaths:
             return
         earlier = self._due.get(item.path) or self._later.pop(item.path, None)
         self._due[item.path] = item._replace(since=earlier.since) if earlier else item
+        # Each file in the express lane uses up a share of a second. A flood soon has none left.
+        express_from = max(self._express_from, item.since - 1) + 1 / self._express_per_second
+        if item.ready and express_from <= item.since:
+            self._express.append(item.path)
+            self._express_from = express_from
+
+    def take_express(self) -> list[PendingPath]:
+        paths, self._express = dict.fromkeys(self._express), []
+        return [self._due.pop(it)._replace(express=True) for it in paths if it in self._due]
 
     def put_off(self, item: PendingPath, until: float) -> None:
         self._later[item.path] = item

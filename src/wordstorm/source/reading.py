@@ -1,6 +1,7 @@
 """How does a file on disk become pieces of UTF-8 text, in bounded memory?"""
 
 import hashlib
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from xopen import xopen
 
 from wordstorm.formats import registry
 from wordstorm.formats.encoding import Decoder, declared_encoding
-from wordstorm.formats.pieces import Piece, cut
+from wordstorm.formats.pieces import Cutter
 from wordstorm.model import limits
 from wordstorm.model.errors import BadFileError, NotTextError
 from wordstorm.model.settings import Settings
@@ -38,8 +39,6 @@ class Reading:
             _require_regular(self.status)
         self._file = os.fdopen(descriptor, "rb")
         self.content = b""  # a hash of the bytes after decompression, once all have been read
-        self.encoding: str | None = None
-        self.layout = registry.Layout()
 
     def __enter__(self) -> Self:
         return self
@@ -84,21 +83,27 @@ class Reading:
             yield chunk
         self.content = digest.digest()[:16]
 
-    def pieces(self, piece_bytes: int = limits.PIECE_BYTES) -> Iterator[Piece]:
-        """Yield the text in pieces. `layout` is known by the first, and `encoding` by the last."""
+    def cutter(self, piece_bytes: int = limits.PIECE_BYTES) -> Cutter:
+        """Start on the text. `content` is known from here on, unless the file is long."""
         chunks = self.chunks()
         head = next(chunks, b"")
         registry.refuse_packaged(self._name, head)
         stated = self._settings.encoding
         if stated is None and registry.markup_format(self._name, head, self._settings):
             stated = declared_encoding(head)
-        decoder = Decoder(stated)
-        texts = decoder.decode(chain([head], chunks))
+        self._decoder = Decoder(stated)
+        texts = self._decoder.decode(chain([head], chunks))
         start = next(texts)
-        self.layout = registry.recognise(self._name, start, self._settings)
-        for piece in cut(chain([start], texts), self.layout, self._settings.words, piece_bytes):
-            self.encoding = decoder.encoding
-            yield piece
+        layout = registry.recognise(self._name, start, self._settings)
+        cutter = Cutter(chain([start], texts), layout, self._settings.words, piece_bytes)
+        if not self.is_long():
+            cutter.has_more_than(math.inf)
+        return cutter
+
+    @property
+    def encoding(self) -> str:
+        """The encoding, once all the text has been read."""
+        return self._decoder.encoding
 
 
 def _require_regular(status: os.stat_result) -> None:

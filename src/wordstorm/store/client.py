@@ -1,23 +1,25 @@
 """How do commands reach Redis?
 
-redis-py connects, authenticates and pools. Commands are packed and replies are parsed by hiredis
-directly, in bulk, because a block is some 100,000 commands. Nothing is ever retried here: only
-the caller knows whether a repeat is safe.
+redis-py connects, authenticates, pools and parses. Commands are packed by hiredis ahead of sending,
+because one update is tens of thousands of them. Nothing is ever retried here: only the caller knows
+whether a repeat is safe.
 """
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import hiredis
 import redis
 from redis.connection import parse_url
 
-from wordstorm.model.errors import StoreError, UsageError
+from wordstorm.model.errors import FullError, StoreError, UsageError
 
+T = TypeVar("T")
 Argument = bytes | str | int | float
 Command = tuple[Argument, ...]
 
@@ -28,6 +30,7 @@ PASSWORD_FILE_VARIABLE = "WORDSTORM_REDIS_PASSWORD_FILE"
 
 # Well inside the 30 s of silence after which Storm kills a component.
 _TIMEOUT_SECONDS = 10
+_READ_BYTES = 1 << 18
 _ADVICE = {
     "OOM": "is full; raise its maxmemory, or drop an index",
     "LOADING": "is loading its data",
@@ -51,6 +54,10 @@ class Batch:
         """Add `command` followed by `arguments`, unless there are none."""
         if arguments:
             self.add(*command, *arguments)
+
+    def extend(self, other: "Batch") -> None:
+        self.packed += other.packed
+        self.size += other.size
 
     def add_packed(self, data: bytes, commands: int) -> None:
         self.packed.append(data)
@@ -77,7 +84,7 @@ class RedisClient:
         self.url_without_password = f"{address}?{query}" if query else address
         self.password: str | None = options.get("password") or _password(password_file)
         timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": 5}
-        options |= {"password": self.password, "protocol": 2}
+        options |= {"password": self.password, "protocol": 2, "socket_read_size": _READ_BYTES}
         self._pool = redis.ConnectionPool(max_connections=1000, **timeouts | options)
         # A user name with no password is how `user:password@` is most often mistyped.
         self._shown = address if self.password else address.replace(user, "", 1)
@@ -128,10 +135,10 @@ class RedisClient:
         try:
             pooled: Any = self._pool.get_connection()
             try:
-                connection = Connection(pooled._sock)
+                connection = Connection(pooled)
                 yield connection
                 if connection.watching:
-                    connection.exchange(Batch([("UNWATCH",)]))
+                    connection.execute("UNWATCH")
             except BaseException:
                 pooled.disconnect()
                 raise
@@ -140,45 +147,43 @@ class RedisClient:
         except redis.AuthenticationError:
             problem = "refuses the user name or password" if self.password else _ADVICE["NOAUTH"]
             raise StoreError(f"{self} {problem}") from None
-        except (hiredis.ReplyError, redis.ResponseError, redis.BusyLoadingError) as error:
-            code = "LOADING" if isinstance(error, redis.BusyLoadingError) else str(error).split()[0]
+        except (redis.ResponseError, redis.BusyLoadingError) as error:
+            code = error.status_code or str(error).split()[0]
             said = str(error).replace(self.password or "\0", "***")
-            raise StoreError(f"{self} {_ADVICE.get(code, f'refused: {said}')}") from None
-        except (redis.RedisError, hiredis.ProtocolError, OSError) as error:
+            kind = FullError if code == "OOM" else StoreError
+            raise kind(f"{self} {_ADVICE.get(code, f'refused: {said}')}") from None
+        except (redis.RedisError, OSError) as error:
             cause = str(error).rstrip(".").rpartition(". ")[2]
             raise StoreError(f"{self} cannot be reached ({cause}); is it running?") from None
 
 
 class Connection:
-    def __init__(self, socket: Any) -> None:
-        self._socket = socket
-        self._reader = hiredis.Reader()
+    """After any error it is closed, so that no reply is left for the next user to find."""
+
+    def __init__(self, pooled: Any) -> None:
+        self._pooled = pooled
         self.watching = False
 
     def exchange(self, batch: Batch) -> list[Any]:
         if not batch.size:
             return []
-        self._socket.sendall(b"".join(batch.packed))
-        replies: list[Any] = []
-        append, next_reply = replies.append, self._reader.gets
-        while len(replies) < batch.size:
-            data = self._socket.recv(1 << 16)
-            if not data:
-                raise ConnectionError("the connection was closed")
-            self._reader.feed(data)
-            while (reply := next_reply()) is not False:
-                append(reply)
-        return _without_errors(replies)
+        self._pooled.send_packed_command([b"".join(batch.packed)], check_health=False)
+        read = self._pooled.read_response
+        return [read() for _ in range(batch.size)]
 
-    def watch(self, keys: Sequence[Argument], reads: Iterable[Command]) -> list[Any]:
+    def execute(self, *command: Argument) -> Any:
+        return self.exchange(Batch([command]))[0]
+
+    def watch(self, keys: Sequence[Argument], reads: Batch | Iterable[Command]) -> list[Any]:
         """Make the next `commit` depend on `keys` staying as they are, and return `reads`."""
-        self.watching = True
-        return self.exchange(Batch([("WATCH", *keys), *reads]))[1:]
+        self.watching, batch = True, Batch([("WATCH", *keys)])
+        batch.extend(reads if isinstance(reads, Batch) else Batch(reads))
+        return self.exchange(batch)[1:]
 
     def commit(self, batch: Batch) -> list[Any] | None:
         """Run all of `batch` in one step, or none of it, giving None, if a watched key changed."""
         whole = Batch([("MULTI",)])
-        whole.add_packed(b"".join(batch.packed), batch.size)
+        whole.extend(batch)
         whole.add("EXEC")
         results = self.exchange(whole)[-1]
         self.watching = False
@@ -189,13 +194,19 @@ def pairs(flat: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     return zip(flat[0::2], flat[1::2], strict=True)
 
 
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
 def flat(mapping: Iterable[tuple[Argument, Argument]]) -> list[Argument]:
     return [part for pair in mapping for part in pair]
 
 
 def _without_errors(replies: list[Any]) -> list[Any]:
-    if hiredis.ReplyError in set(map(type, replies)):
-        raise next(reply for reply in replies if isinstance(reply, hiredis.ReplyError))
+    if any(issubclass(kind, Exception) for kind in set(map(type, replies))):
+        raise next(reply for reply in replies if isinstance(reply, Exception))
     return replies
 
 

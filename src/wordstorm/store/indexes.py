@@ -4,14 +4,14 @@ import contextlib
 import time
 from dataclasses import dataclass
 
-import hiredis
 import msgspec
 
-from wordstorm.model.errors import NoIndexError, StoreError
+from wordstorm.model.errors import FullError, NoIndexError, StoreError
 from wordstorm.model.settings import Settings
-from wordstorm.store import lease
+from wordstorm.store import format1, lease
 from wordstorm.store.client import Argument, Batch, RedisClient, flat, pairs
 from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped
+from wordstorm.store.writer import Writer
 
 _DROP_NOTICE_SECONDS = 120
 
@@ -21,6 +21,11 @@ class Meta:
     folder: bytes
     settings: Settings
     icu: str
+    format: str = str(FORMAT_VERSION)
+
+    @property
+    def is_current(self) -> bool:
+        return self.format == str(FORMAT_VERSION)
 
 
 def require_suitable(client: RedisClient) -> None:
@@ -58,17 +63,25 @@ def names(client: RedisClient, *, unfinished: bool = False) -> list[str]:
     return [name for name, exists in zip(known, whole, strict=True) if exists or unfinished]
 
 
+def latest(client: RedisClient) -> str:
+    """Return the name of the index that was started last."""
+    if known := names(client):
+        return known[0]
+    raise NoIndexError("there is no index yet; make one with `wordstorm run FOLDER`")
+
+
 def find(client: RedisClient, keys: Keys) -> Meta | None:
     fields = dict(pairs(client.execute("HGETALL", keys.meta)))
     if not fields:
         return None
-    if (version := fields.get(b"format", b"?").decode()) != str(FORMAT_VERSION):
+    version = fields.get(b"format", b"?").decode()
+    if version not in {str(FORMAT_VERSION), *format1.VERSIONS}:
         raise StoreError(
-            f"index '{keys.index}' is in storage format {version}, and this wordstorm knows only "
-            f"format {FORMAT_VERSION}; upgrade wordstorm"
+            f"index '{keys.index}' is in storage format {version}, and this wordstorm knows none "
+            f"after {FORMAT_VERSION}; upgrade wordstorm"
         )
     settings = msgspec.json.decode(fields[b"settings"], type=Settings)
-    return Meta(fields[b"folder"], settings, fields[b"icu"].decode())
+    return Meta(fields[b"folder"], settings, fields[b"icu"].decode(), version)
 
 
 def require(client: RedisClient, keys: Keys) -> Meta:
@@ -83,13 +96,18 @@ def create(client: RedisClient, keys: Keys, meta: Meta) -> Meta:
     fields: dict[str, Argument] = {"format": FORMAT_VERSION, "shards": SHARDS, "icu": meta.icu}
     write = ("HSET", keys.meta, "folder", meta.folder, "settings", settings, *flat(fields.items()))
     started = ("ZADD", INDEXES, time.time(), keys.index)
+    public = ("HSET", keys.stats, "public", "counts" if meta.settings.compact else "all")
     while (stored := find(client, keys)) is None:
         _purge(client, keys)  # of what an interrupted drop left
         with client.connection() as connection:
             if connection.watch([keys.meta], [("EXISTS", keys.meta)]) == [0]:
-                connection.commit(Batch([write, started]))
+                connection.commit(Batch([write, public, started]))
     client.execute(*started)
     return stored
+
+
+def save_settings(writer: Writer, settings: Settings) -> None:
+    writer.add("HSET", writer.keys.meta, "settings", msgspec.json.encode(settings))
 
 
 def attach(client: RedisClient, keys: Keys, folder: bytes) -> None:
@@ -98,29 +116,23 @@ def attach(client: RedisClient, keys: Keys, folder: bytes) -> None:
 
 
 def drop(client: RedisClient, keys: Keys) -> None:
-    """Delete the index, starting with what its writers depend on: the lease, then the tickets."""
+    """Delete the index, starting with `meta`, without which no spout or bolt writes to it."""
     # The notice goes first, and on its own: a full Redis refuses it, and must still let go.
     if holder := lease.read(client, keys):
         with contextlib.suppress(StoreError):
             client.execute("SET", dropped(holder.owner), keys.index, "EX", _DROP_NOTICE_SECONDS)
     client.execute("DEL", keys.meta, keys.lease)
-    lease.revoke_tickets(client, keys)
     _purge(client, keys)
     client.execute("ZREM", INDEXES, keys.index)
 
 
 def _purge(client: RedisClient, keys: Keys) -> None:
     """Delete the keys under the prefix, unless the index exists or is made meanwhile."""
-    cursor = None
-    while cursor != b"0":
-        page = ("SCAN", cursor or 0, "MATCH", keys.prefix + "*", "COUNT", 5000)
-        with client.connection() as connection:
-            exists, (cursor, found) = connection.watch([keys.meta], [("EXISTS", keys.meta), page])
-            if exists:
-                return
-            try:
-                if found and connection.commit(Batch([("UNLINK", *found)])) is None:
+    for found in filter(None, client.scan("SCAN", None, 5000, keys.prefix + "*")):
+        try:
+            with client.connection() as connection:
+                (exists,) = connection.watch([keys.meta], [("EXISTS", keys.meta)])
+                if exists or connection.commit(Batch([("UNLINK", *found)])) is None:
                     return
-            except hiredis.ReplyError:
-                # A full Redis refuses any transaction, but still deletes.
-                connection.exchange(Batch([("UNLINK", *found)]))
+        except FullError:
+            client.execute("UNLINK", *found)

@@ -1,12 +1,14 @@
 """What is every key called, and what does it hold? ARCHITECTURE.md has the same table."""
 
 import re
+import zlib
 
 from wordstorm.model.errors import UsageError
+from wordstorm.model.ids import SegmentId, TaskId
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHARDS = 8  # shards 0 to 7 share out the vocabulary
-CATALOG_SHARD = SHARDS  # and one more takes all else that is found in a piece
+NAMES_SHARD = SHARDS  # and one more takes the key `names`
 
 INDEXES = "wordstorm:indexes"  # sorted set: index name, scored by when it was last started
 
@@ -15,12 +17,19 @@ def index_name_for(folder_name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", folder_name).strip("-.")[:100] or "index"
 
 
+def shard_of(term: bytes) -> int:
+    """A ticket can outlive the process that issued it, so this is part of the storage format."""
+    return zlib.crc32(term) % SHARDS
+
+
 def dropped(owner: str) -> str:
     """String, short-lived: tells a running owner that its index was dropped on purpose."""
     return f"wordstorm:dropped:{owner}"
 
 
 class Keys:
+    """All of an index is under one hash tag, so every transaction stays in one slot."""
+
     def __init__(self, index: str) -> None:
         if not re.fullmatch(r"[\w.-]{1,100}", index):
             raise UsageError(
@@ -29,50 +38,59 @@ class Keys:
         self.index = index
         self.prefix = prefix = f"wordstorm:{{{index}}}:"
 
-        # Public.
+        # Public. The first three are projections of the segments.
         self.counts = prefix + "counts"  # sorted set: word, scored by its total
         self.word_prefix = (prefix + "word:").encode()  # + WORD, hash: document id -> count
         self.names = prefix + "names"  # hash: document id -> name
         self.meta = prefix + "meta"  # hash: format, folder, settings, shards, icu
 
-        # Written by the spout.
+        # The index. Questions read these and the segments.
+        self.manifest = prefix + "manifest"  # hash: segment id -> a bit for each piece, 1 if live
+        self.labels = prefix + "labels"  # hash: page -> each file's name and modification time
+        self.stats = prefix + "stats"  # hash: sums, `version`, `next_id`, `public`, `torn`
+
+        # The spout's ledger.
         self.lease = prefix + "lease"  # string that expires: the Lease
-        self.files = prefix + "files"  # hash: file id -> FileRecord
-        self.pieces = prefix + "pieces"  # hash: piece id -> PieceRecord
+        self.files = prefix + "ledger:files"  # hash: file id -> FileRecord
+        self.pieces = prefix + "ledger:pieces"  # hash: file id -> its PieceRecords
+        self.mount_ids = prefix + "ledger:mounts"  # string: device and inode of each mount point
         self.queue = prefix + "queue"  # set: names of files that were noticed and not yet read
-        self.blocks = prefix + "blocks"  # set: ids of the blocks that have tickets
         self.run_id = prefix + "server"  # string: the run id that Redis last had
-        self.mount_ids = prefix + "anchors"  # string: device and inode of the root and mount points
 
-        # Written by the count bolts.
-        self.catalog = prefix + "catalog"  # hash: piece id -> Entry
-        self.text = prefix + "text"  # hash: piece id -> its documents' text, compressed
-        self.lengths = prefix + "lengths"  # hash: document id -> its words, unless none
-        self.records = prefix + "records"  # hash: piece id -> extracted records
+        # Work on its way.
+        self.tasks = prefix + "tasks"  # set: the blocks and merges that are open
+        self.updates = prefix + "updates"  # hash: task id -> an Update that is owed
+        self.staged = prefix + "staged"  # set: segments that are stored and not in the manifest yet
+        self.retired = prefix + "retired"  # set: segments to delete once no ticket needs them
+        self.damaged = prefix + "damaged"  # set: segments that were found to be unreadable
 
-        # Written by several.
-        self.tally = prefix + "tally"  # hash: words, gone_words, replays, next_file, files by state
+        # Messages.
         self.requests = prefix + "requests"  # hash: request id -> Request to the spout
-        self.strikes = prefix + "strikes"  # hash: piece id -> splits begun and never finished
-        self.problem = prefix + "trouble"  # string that expires: a bolt's latest error
+        self.strikes = prefix + "strikes"  # hash: FILE:PIECE -> splits begun and never finished
+        self.problem = prefix + "problem"  # string that expires: a bolt's latest error
 
-    def word(self, word: str) -> bytes:
-        return self.word_prefix + word.encode(errors="replace")
+    def segment(self, id: SegmentId) -> str:
+        """String: a segment, which never changes."""
+        return f"{self.prefix}segment:{id}"
 
-    def segments(self, shard: int) -> str:
-        """Hash: block id -> the Segment that is in force."""
-        return f"{self.prefix}segments:{shard}"
+    def ticket(self, task: TaskId) -> str:
+        """String: a block or a merge, and the right to store a segment for it, once."""
+        return f"{self.prefix}ticket:{task}"
 
-    def ticket(self, block: str, shard: int) -> str:
-        """String: the right to apply this block to this shard, once."""
-        return f"{self.prefix}ticket:{block}:{shard}"
+    def report(self, task: TaskId) -> str:
+        """String: what came of a block or a merge, until the spout has read it."""
+        return f"{self.prefix}report:{task}"
 
-    def tickets(self, block: str) -> list[str]:
-        return [self.ticket(block, shard) for shard in range(SHARDS + 1)]
+    def shard_ticket(self, update: TaskId, shard: int) -> str:
+        """String: the right to apply this update to this shard, once."""
+        return f"{self.prefix}ticket:{update}:{shard}"
 
-    def report(self, block: str) -> str:
-        """String: what splitting found in each piece, until the spout has read it."""
-        return f"{self.prefix}report:{block}"
+    def shard_tickets(self, update: TaskId) -> list[str]:
+        return [self.shard_ticket(update, shard) for shard in range(NAMES_SHARD + 1)]
+
+    def shard_version(self, shard: int) -> str:
+        """String: a number that every change to the shard raises, for others to watch."""
+        return f"{self.prefix}shard:{shard}"
 
     def answer(self, request: str) -> str:
         """String that expires: the spout's answer to a request."""

@@ -10,13 +10,26 @@ import time
 import msgspec
 
 from wordstorm.model.errors import LeaseError, NoIndexError
-from wordstorm.model.files import Lease
+from wordstorm.model.ids import TaskId
 from wordstorm.store import torn
 from wordstorm.store.client import Batch, Command, RedisClient
 from wordstorm.store.keys import Keys, dropped
 
 LEASE_SECONDS = 6
 RENEW_SECONDS = 1.0
+
+
+class Lease(msgspec.Struct):
+    """Who owns the index, and how it is doing."""
+
+    owner: str  # one `run`, or one submitted topology
+    process: str = ""  # the owner's spout; empty while Storm is starting
+    token: str = ""
+    number: int = 0  # raised by every write
+    sees_folder: bool | None = None  # None until the first scan
+    backlog: int = 0
+    oldest_waiting: float | None = None
+    problems: list[str] = []
 
 
 def decode(data: bytes | None) -> Lease | None:
@@ -32,15 +45,15 @@ def read(client: RedisClient, keys: Keys) -> Lease | None:
 
 
 def acquire(client: RedisClient, keys: Keys, owner: str, process: str, *, succeed: bool) -> Lease:
-    """Take the lease if it is free or this process's, and revoke every ticket in the same step.
+    """Take the lease if it is free or this process's, and revoke open tasks in the same step.
 
     With `succeed` it is also taken from another process of the same owner, which is how a spout
     that Storm has restarted takes over at once.
     """
-    reads = [("EXISTS", keys.meta), ("GET", keys.lease), ("SMEMBERS", keys.blocks)]
+    reads = [("EXISTS", keys.meta), ("GET", keys.lease), ("SMEMBERS", keys.tasks)]
     with client.connection() as connection:
         while True:
-            exists, data, blocks = connection.watch([keys.meta, keys.lease, keys.blocks], reads)
+            exists, data, tasks = connection.watch([keys.meta, keys.lease, keys.tasks], reads)
             if not exists:
                 raise NoIndexError(f"index '{keys.index}' has been dropped")
             held = decode(data)
@@ -48,18 +61,15 @@ def acquire(client: RedisClient, keys: Keys, owner: str, process: str, *, succee
                 raise _taken(keys)
             torn.rewrite_after_restart(client, keys)
             lease = Lease(owner, process, secrets.token_hex(8))
-            batch = Batch([write(keys, lease), _revocation(keys, blocks), ("DEL", keys.queue)])
+            batch = Batch([write(keys, lease), _revocation(keys, tasks), ("DEL", keys.queue)])
             if connection.commit(batch) is not None:
                 return lease
 
 
-def revoke_tickets(client: RedisClient, keys: Keys) -> None:
-    client.execute(*_revocation(keys, client.execute("SMEMBERS", keys.blocks)))
-
-
-def _revocation(keys: Keys, blocks: list[bytes]) -> Command:
-    ids = [block.decode() for block in blocks]
-    return "DEL", keys.blocks, *(key for it in ids for key in (keys.report(it), *keys.tickets(it)))
+def _revocation(keys: Keys, tasks: list[bytes]) -> Command:
+    """The tickets of updates stay: what the public keys are owed outlives any spout."""
+    ids = [TaskId(task.decode()) for task in tasks]
+    return "DEL", keys.tasks, *map(keys.ticket, ids), *map(keys.report, ids)
 
 
 def reserve(client: RedisClient, keys: Keys, owner: str) -> None:
@@ -86,11 +96,11 @@ def prolong(client: RedisClient, keys: Keys, process: str) -> None:
         client.execute("EXPIRE", keys.lease, LEASE_SECONDS)
 
 
-def wait_for_expiry(client: RedisClient, keys: Keys) -> None:
-    """Return once the lease has run out. Raise LeaseError as soon as its holder renews it."""
-    least = LEASE_SECONDS * 1000
+def wait_for_expiry(client: RedisClient, keys: Keys, patience_seconds: float = 0) -> None:
+    """Return once the lease has run out. Raise LeaseError if it is still being renewed by then."""
+    least, deadline = LEASE_SECONDS * 1000, time.monotonic() + patience_seconds
     while (left := client.execute("PTTL", keys.lease)) >= 0:
-        if left > least:
+        if left > least and time.monotonic() > deadline:
             raise _taken(keys)
         least = left
         time.sleep(0.1)

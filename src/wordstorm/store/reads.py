@@ -1,42 +1,48 @@
-"""How is an index read? Always in pages, so that no question holds Redis up.
+"""How is an index read, apart from its segments? Nothing here needs a transaction or the lease."""
 
-Counting goes on between the pages, so anything that one read names may be gone by the next.
-"""
-
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
-from wordstorm.model.files import Entry, FileRecord, Lease, PieceRecord
-from wordstorm.store import lease
-from wordstorm.store.client import Argument, RedisClient, pairs
-from wordstorm.store.keys import SHARDS, Keys
+from wordstorm.model.errors import NoIndexError
+from wordstorm.model.files import FileRecord
+from wordstorm.model.ids import SegmentId
+from wordstorm.store import lease, updates
+from wordstorm.store.client import Command, RedisClient, batches, pairs
+from wordstorm.store.keys import Keys
+from wordstorm.store.labels import Labels
+from wordstorm.store.lease import Lease
 
-T = TypeVar("T")
-
-_PAGE = 2000
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+_PAGE = 5000
 
 
-def shard_of(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace")) % SHARDS
+class Stats(NamedTuple):
+    numbers: dict[str, int]
+    public: str
+
+    def __call__(self, field: str) -> int:
+        return self.numbers.get(field, 0)
 
 
 class Summary(NamedTuple):
-    tally: dict[str, int]
+    stats: Stats
     distinct_words: int
-    documents: int
     queued: int
+    owed_updates: int
+    damaged: list[SegmentId]
     lease: Lease | None
     problem: str | None
+
+
+class View(NamedTuple):
+    """One moment of an index."""
+
+    manifest: dict[SegmentId, bytes]
+    labels: Labels
+    stats: Stats
+    owed: list[updates.Update]
+    commonest: dict[bytes, int]  # in `counts`, which may not have had what it is owed
 
 
 class Reader:
@@ -45,120 +51,79 @@ class Reader:
 
     def summary(self) -> Summary:
         keys = self.keys
-        tally, distinct, documents, queued, held, problem = self.client.execute_all(
+        stats, distinct, queued, owed, damaged, held, problem = self.client.execute_all(
             [
-                ("HGETALL", keys.tally),
+                ("HGETALL", keys.stats),
                 ("ZCARD", keys.counts),
-                ("HLEN", keys.names),
                 ("SCARD", keys.queue),
+                ("HLEN", keys.updates),
+                ("SMEMBERS", keys.damaged),
                 ("GET", keys.lease),
                 ("GET", keys.problem),
             ]
         )
-        numbers = {field.decode(): int(value) for field, value in pairs(tally)}
-        said = problem.decode() if problem else None
-        return Summary(numbers, distinct, documents, queued, lease.decode(held), said)
+        ids, said = sorted(SegmentId(id.decode()) for id in damaged), problem and problem.decode()
+        return Summary(_stats(stats), distinct, queued, owed, ids, lease.decode(held), said)
 
-    def size(self) -> tuple[int, int]:
-        """Return how many words there are, and how many documents have any."""
-        reads = [("HGET", self.keys.tally, "words"), ("HLEN", self.keys.lengths)]
-        words, documents = self.client.execute_all(reads)
-        return int(words or 0), documents
+    def view(self, *, commonest: int = 0) -> View:
+        """A full Redis refuses even a transaction that only reads. So this compares versions."""
+        keys = self.keys
+        reads: list[Command] = [
+            ("HGETALL", keys.stats),
+            ("HGETALL", keys.manifest),
+            ("HGETALL", keys.labels),
+            ("HVALS", keys.updates) if commonest else ("PING",),
+            ("ZRANGE", keys.counts, 0, commonest - 1, "REV", "WITHSCORES")
+            if commonest
+            else ("PING",),
+            ("EXISTS", keys.meta),
+            ("HGET", keys.stats, "version"),
+        ]
+        while True:
+            stats, manifest, pages, owed, top, exists, version = self.client.execute_all(reads)
+            if not exists:
+                raise NoIndexError(f"index '{keys.index}' has been dropped")
+            if _stats(stats)("version") == int(version or 0):
+                break
+        return View(
+            {SegmentId(id.decode()): bits for id, bits in sorted(pairs(manifest))},
+            Labels({int(page): data for page, data in pairs(pages)}),
+            _stats(stats),
+            list(map(updates.decode, owed)) if commonest else [],
+            {word: int(float(score)) for word, score in pairs(top)} if commonest else {},
+        )
 
-    def commonest(self, n: int) -> dict[str, int]:
-        """Return totals among which are the first `n` by count and then by word."""
-        if n > _PAGE:
-            return dict(self.all_totals())
-        counts = self.keys.counts
-        found = _scored(self.client.execute("ZRANGE", counts, 0, n - 1, "REV", "WITHSCORES"))
-        if len(found) == n:  # Redis cut the last tie from the wrong end
-            least = min(found.values())
-            ties = ("ZRANGE", counts, least, least, "BYSCORE", "LIMIT", 0, n, "WITHSCORES")
-            found |= _scored(self.client.execute(*ties))
-        return found
+    def totals(self, view: View, terms: Sequence[bytes]) -> list[int] | None:
+        """Read totals from `counts`. Return None unless they are surely those of `view`."""
+        keys = self.keys
+        reads: list[Command] = [("ZMSCORE", keys.counts, *some) for some in batches(terms, _PAGE)]
+        owed, *pages, version = self.client.execute_all(
+            [("HLEN", keys.updates), *reads, ("HGET", keys.stats, "version")]
+        )
+        if owed or not has_sound_totals(view) or int(version or 0) != view.stats("version"):
+            return None
+        return [int(float(score or 0)) for page in pages for score in page]
 
-    def all_totals(self, prefix: str = "") -> Iterator[tuple[str, int]]:
-        """Yield the words that start with `prefix`, in no order, and some perhaps twice."""
-        pattern = "".join(f"\\{char}" if char in "*?[]\\" else char for char in prefix) + "*"
-        for page in self.client.scan("ZSCAN", self.keys.counts, 5000, pattern):
-            yield from _scored(page).items()
+    def commonest(self, n: int) -> list[tuple[str, int]]:
+        """Return the top of `counts` as it stands, to show progress by. It is no answer."""
+        found = self.client.execute("ZRANGE", self.keys.counts, 0, n - 1, "REV", "WITHSCORES")
+        return [(word.decode(), int(float(score))) for word, score in pairs(found)]
 
-    def totals(self, words: Sequence[str]) -> list[int]:
-        found = self._each("ZMSCORE", self.keys.counts, [w.encode(errors="replace") for w in words])
-        return [int(float(score or 0)) for score in found]
-
-    def document_counts(self, words: Sequence[str]) -> list[int]:
-        pages = batches((("HLEN", self.keys.word(word)) for word in words), _PAGE)
-        return [size for page in pages for size in self.client.execute_all(page)]
-
-    def postings(self, words: Iterable[str]) -> Iterator[tuple[str, dict[str, int]]]:
-        """Yield each word with its count in each document."""
-        for page in batches(words, 200):
-            firsts = (("HSCAN", self.keys.word(word), 0, "COUNT", 5000) for word in page)
-            for word, (cursor, found) in zip(page, self.client.execute_all(firsts), strict=True):
-                while cursor != b"0":
-                    cursor, more = self.client.execute(
-                        "HSCAN", self.keys.word(word), cursor, "COUNT", 5000
-                    )
-                    found += more
-                documents, counts = map(bytes.decode, found[0::2]), map(int, found[1::2])
-                yield word, dict(zip(documents, counts, strict=True))
-
-    def names(self, documents: Iterable[str] | None = None) -> dict[str, str]:
-        return {id: name.decode() for id, name in self._fields(self.keys.names, documents)}
-
-    def lengths(self, documents: Iterable[str] | None = None) -> dict[str, int]:
-        return {id: int(length) for id, length in self._fields(self.keys.lengths, documents)}
-
-    def files(self, ids: Iterable[str] | None = None) -> dict[str, FileRecord]:
-        return self._decoded(self.keys.files, ids, FileRecord)
-
-    def pieces(self, ids: Iterable[str] | None = None) -> dict[str, PieceRecord]:
-        return self._decoded(self.keys.pieces, ids, PieceRecord)
-
-    def catalog(self) -> dict[str, Entry]:
-        return self._decoded(self.keys.catalog, None, Entry)
+    def files(self) -> list[FileRecord]:
+        decode = msgspec.msgpack.Decoder(FileRecord).decode
+        return list(map(decode, self.client.hash(self.keys.files).values()))
 
     def queued(self) -> set[str]:
-        return {
-            name.decode() for page in self.client.scan("SSCAN", self.keys.queue) for name in page
-        }
-
-    def records(self) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
-        """Yield each piece that has records, once, with (document's position, key, value)."""
-        decode, seen = msgspec.msgpack.Decoder(list[tuple[int, str, str]]).decode, set()
-        for page in self.client.scan("HSCAN", self.keys.records, 50):
-            for piece, data in pairs(page):
-                if piece not in seen:
-                    seen.add(piece)
-                    yield piece.decode(), decode(data)
-
-    def packed_segments(self, shard: int, blocks: Iterable[str] | None) -> Iterator[bytes]:
-        key = self.keys.segments(shard)
-        if blocks is None:
-            return iter(self.client.hash(key, 20).values())
-        return filter(None, self._each("HMGET", key, list(blocks), 50))
-
-    def packed_texts(self, pieces: Sequence[str]) -> list[bytes | None]:
-        return list(self._each("HMGET", self.keys.text, pieces, 32))
-
-    def _each(
-        self, verb: str, key: str, fields: Sequence[Argument], page: int = _PAGE
-    ) -> Iterator[Any]:
-        for some in batches(fields, page):
-            yield from self.client.execute(verb, key, *some)
-
-    def _fields(self, key: str, fields: Iterable[str] | None) -> Iterator[tuple[str, bytes]]:
-        if fields is None:
-            return ((field.decode(), value) for field, value in self.client.hash(key).items())
-        wanted = list(fields)
-        found = zip(wanted, self._each("HMGET", key, wanted), strict=True)
-        return ((field, value) for field, value in found if value is not None)
-
-    def _decoded(self, key: str, fields: Iterable[str] | None, kind: type[T]) -> dict[str, T]:
-        decode = msgspec.msgpack.Decoder(kind).decode
-        return {field: decode(data) for field, data in self._fields(key, fields)}
+        pages = self.client.scan("SSCAN", self.keys.queue)
+        return {name.decode() for page in pages for name in page}
 
 
-def _scored(reply: list[bytes]) -> dict[str, int]:
-    return {word.decode(): int(float(score)) for word, score in pairs(reply)}
+def has_sound_totals(view: View) -> bool:
+    """Will `counts` be right once it has had what it is owed?"""
+    return view.stats.public != "none" and not view.stats("torn")
+
+
+def _stats(reply: list[bytes]) -> Stats:
+    fields = {field.decode(): value for field, value in pairs(reply)}
+    public = fields.pop("public", b"none").decode()
+    return Stats({field: int(value) for field, value in fields.items()}, public)

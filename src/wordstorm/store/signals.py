@@ -7,31 +7,51 @@ from typing import Self
 import msgspec
 
 from wordstorm.model.errors import StoreError
-from wordstorm.model.files import Answer, Request
-from wordstorm.store.client import Batch, RedisClient
+from wordstorm.model.ids import FileId
+from wordstorm.store.client import Batch, RedisClient, pairs
 from wordstorm.store.keys import Keys
+from wordstorm.store.writer import Writer
 
 _PROBLEM_SECONDS = 15
+_ANSWER_SECONDS = 60
 
 
-def unspent_tickets(client: RedisClient, keys: Keys, block: str) -> list[bool]:
-    """Say, for each shard, whether it still needs this block."""
-    return [ticket is not None for ticket in client.execute("MGET", *keys.tickets(block))]
+class Request(msgspec.Struct):
+    """Asks the spout to catch up with the folder, and then to forget some files."""
+
+    forget: list[str] = []
 
 
-def add_strike(client: RedisClient, keys: Keys, piece: str) -> int:
-    return int(client.execute("HINCRBY", keys.strikes, piece, 1))
+class Answer(msgspec.Struct):
+    error: str | None = None
+    forgotten: list[str] = []
+    blocking_problems: list[str] = []  # what could not be dealt with
 
 
-def clear_strikes(client: RedisClient, keys: Keys, piece: str) -> None:
-    client.execute("HDEL", keys.strikes, piece)
+def add_strike(client: RedisClient, keys: Keys, file: FileId, piece: int) -> int:
+    return int(client.execute("HINCRBY", keys.strikes, f"{file}:{piece}", 1))
+
+
+def clear_strikes(client: RedisClient, keys: Keys, file: FileId, piece: int) -> None:
+    client.execute("HDEL", keys.strikes, f"{file}:{piece}")
+
+
+def open_requests(client: RedisClient, keys: Keys) -> dict[str, Request]:
+    found = pairs(client.execute("HGETALL", keys.requests))
+    return {id.decode(): msgspec.json.decode(data, type=Request) for id, data in found}
+
+
+def answer_request(writer: Writer, request: str, answer: Answer) -> None:
+    keys = writer.keys
+    writer.add("SET", keys.answer(request), msgspec.json.encode(answer), "EX", _ANSWER_SECONDS)
+    writer.add("HDEL", keys.requests, request)
 
 
 def report_problem(client: RedisClient, keys: Keys, message: str) -> None:
     client.execute("SET", keys.problem, message, "EX", _PROBLEM_SECONDS)
 
 
-class Question:
+class PostedRequest:
     """A request to the spout, which is posted again should Redis lose it."""
 
     def __init__(self, client: RedisClient, keys: Keys, request: Request) -> None:

@@ -3,7 +3,8 @@
 Redis drops the half transaction as it loads, but if the tear is inside a command it leaves the half
 in the file. Later writes go after it, so the *next* load runs it, and the counts are wrong. Hence
 the file is rewritten after each restart. Where that is not allowed, the damage is at least seen:
-every transaction raises a number as its first command, and lowers it again as its last.
+every transaction that changes the index or its public keys raises a number as its first command,
+and lowers it again as its last.
 """
 
 import contextlib
@@ -17,10 +18,9 @@ PROBLEM = "Redis has replayed half a transaction, so counts may be wrong; run `v
 
 
 def with_torn_marker(keys: Keys, batch: Batch) -> Batch:
-    whole = Batch([("HINCRBY", keys.tally, FIELD, 1)])
-    whole.packed += batch.packed
-    whole.size += batch.size
-    whole.add("HINCRBY", keys.tally, FIELD, -1)
+    whole = Batch([("HINCRBY", keys.stats, FIELD, 1)])
+    whole.extend(batch)
+    whole.add("HINCRBY", keys.stats, FIELD, -1)
     return whole
 
 

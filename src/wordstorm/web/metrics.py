@@ -10,6 +10,7 @@ from wordstorm.model.errors import NoIndexError, StoreError
 from wordstorm.query.index import Index
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
 
 # Each is the field of that name in `status`.
 _GAUGES = {
@@ -27,10 +28,16 @@ class _Indexes(Collector):
     def __init__(self, client: RedisClient, index: str | None) -> None:
         self._client, self._index = client, index
 
+    def _is_current(self, name: str) -> bool:
+        """A scrape must not be what migrates an index."""
+        return indexes.require(self._client, Keys(name)).is_current
+
     def collect(self) -> Iterator[Metric]:
         try:
             names = [it for it in indexes.names(self._client) if self._index in {None, it}]
-            statuses = [Index(self._client, name).status() for name in names]
+            statuses = [
+                Index(self._client, name).status() for name in names if self._is_current(name)
+            ]
             memory = int(self._client.info()["used_memory"])
         except (StoreError, NoIndexError):
             yield GaugeMetricFamily("wordstorm_redis_up", "1 if Redis answers", 0)

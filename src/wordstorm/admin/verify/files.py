@@ -1,89 +1,103 @@
 """Is what is stored of each file that of the file in the folder?"""
 
+import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import msgspec
-import zstandard
 
-from wordstorm.admin.verify.inquiry import Inquiry
+from wordstorm.admin.verify.findings import Findings
+from wordstorm.admin.verify.ledger import live_by_file
 from wordstorm.formats.documents import parse
-from wordstorm.model.errors import BadFileError
-from wordstorm.model.files import FileRecord, piece_id
-from wordstorm.pipeline.split import catalog_piece
+from wordstorm.model.documents import Document
+from wordstorm.model.errors import BadFileError, SegmentError
+from wordstorm.model.files import FileRecord
+from wordstorm.model.ids import SegmentId
+from wordstorm.pipeline.inline import Progress
+from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.paths import Selection, display
 from wordstorm.source.reading import Reading
 from wordstorm.source.scan import Scan
-from wordstorm.store.catalog import CatalogPiece
+from wordstorm.store.segments import SegmentSource
+
+_REMEMBERED_SEGMENTS = 8
 
 
-def check_files(inquiry: Inquiry, folder: bytes, piece_bytes: int) -> None:
+class FileCheck:
     """Files that change during the check, or that this machine cannot see, are passed over."""
-    root, ledger = os.path.realpath(folder), inquiry.audit.ledger
-    scan = Scan(root, Selection(root, inquiry.settings), ledger.mount_ids)
-    for _ in scan.slices():
-        pass
-    for done, (path, (_, _, changed_ns, _)) in enumerate(scan.files.items()):
-        inquiry.progress(done, 2 * len(scan.files))
-        record = ledger.files.get(path)
-        if inquiry.began_ns <= changed_ns <= time.time_ns():
-            continue
-        if record is None or record.state in {"waiting", "gone"}:
-            _behind(inquiry, path, "is not counted yet")
-        elif record.state == "counted":
-            _check_file(inquiry, root, record, piece_bytes)
-    for path, record in ledger.files.items():
-        removable = inquiry.settings.mirror or record.state == "waiting"
-        if removable and record.tracked and scan.lacks(path):
-            _behind(inquiry, path, "has left the folder, and still has counts")
+
+    def __init__(self, owner: Owner, folder: bytes, findings: Findings) -> None:
+        self._owner, self._root, self._findings = owner, os.path.realpath(folder), findings
+        self._live, self._began_ns = live_by_file(owner.manifest), time.time_ns()
+        self._documents = lru_cache(_REMEMBERED_SEGMENTS)(self._read_documents)
+
+    def run(self, progress: Progress) -> None:
+        ledger, settings = self._owner.ledger, self._owner.settings
+        scan = Scan(self._root, Selection(self._root, settings), ledger.mount_ids)
+        for _ in scan.slices():
+            pass
+        still = {
+            path for path, it in scan.files.items() if not self._began_ns <= it[2] <= time.time_ns()
+        }
+        for path in sorted(still - ledger.files.keys()):
+            self._findings.behind(f"'{display(path)}' is not counted yet")
+        # By id, which is about the order in which their text was stored.
+        for done, record in enumerate(sorted(ledger.files.values(), key=lambda it: it.id)):
+            progress(done, len(ledger.files))
+            removable = settings.mirror or record.state == "waiting"
+            if record.path in still and record.state in {"waiting", "gone"}:
+                self._behind(record, "is not counted yet")
+            elif record.path in still and record.state == "counted":
+                self._check(record)
+            elif removable and record.tracked and scan.lacks(record.path):
+                self._behind(record, "has left the folder, and that is not on record yet")
+
+    def _behind(self, record: FileRecord, what: str) -> None:
+        self._findings.behind(f"'{display(record.path)}' {what}")
+        self._findings.to_read.append(record)
+
+    def _check(self, record: FileRecord) -> None:
+        settings = self._owner.settings
+        try:
+            with Reading(os.path.join(self._root, record.path), settings) as reading:
+                cutter = reading.cutter()
+                parsed = (parse(*piece, cutter.layout, settings) for piece in cutter.pieces())
+                found = _digest(record, (it for piece in parsed for it in piece.documents))
+        except OSError:
+            return
+        except BadFileError:
+            found = None
+        if found is None or reading.content != record.content:
+            self._behind(record, "has changed since it was counted")
+            return
+        self._findings.verdict.files_checked += 1
+        try:
+            is_same = found == _digest(record, self._stored(record))
+        except SegmentError:
+            is_same = False
+        if not is_same:
+            self._findings.behind(
+                f"the stored text of '{display(record.name)}' is not that of the file"
+            )
+            self._findings.to_split.append(record)
+
+    def _stored(self, record: FileRecord) -> Iterator[Document]:
+        for segment, place in self._live.get(record.id, ()):
+            first, rows = int(segment.pieces["rows"][:place].sum()), segment.pieces["rows"][place]
+            yield from self._documents(segment.id)[first : first + rows]
+
+    def _read_documents(self, id: SegmentId) -> list[Document]:
+        writer = self._owner.writer
+        return SegmentSource(writer.client, writer.keys).open(id).documents()
 
 
-def _behind(inquiry: Inquiry, path: bytes, what: str) -> None:
-    inquiry.differs(f"'{display(path)}' {what}")
-    inquiry.verdict.files_behind += 1
-    inquiry.audit.read_again(path)
-
-
-def _check_file(inquiry: Inquiry, root: bytes, record: FileRecord, piece_bytes: int) -> None:
-    try:
-        with Reading(os.path.join(root, record.path), inquiry.settings) as reading:
-            for _ in reading.chunks():
-                pass
-            same = reading.content == record.content
-            pieces = list(_described(inquiry, record, reading, piece_bytes)) if same else []
-    except OSError:
-        return
-    except BadFileError:
-        pieces = []
-    # The hash is made again by the second pass, since the file may have changed after the first.
-    if pieces and reading.content == record.content:
-        inquiry.verdict.files_checked += 1
-        for piece in pieces:
-            _check_piece(inquiry, piece)
-    else:
-        _behind(inquiry, record.path, "has changed since it was counted")
-
-
-def _described(
-    inquiry: Inquiry, record: FileRecord, reading: Reading, piece_bytes: int
-) -> Iterator[CatalogPiece]:
-    """Yield the file's pieces, each with its text only if that differs from what is stored."""
-    for number, piece in enumerate(reading.pieces(piece_bytes)):
-        parsed = parse(piece.text, piece.first_line, reading.layout, inquiry.settings)
-        id, text = piece_id(record.id, number), parsed.text()
-        packed = b"" if inquiry.text(id) == text else zstandard.compress(text)
-        yield catalog_piece(id, parsed, reading.layout, display(record.name), 0, packed)
-
-
-def _check_piece(inquiry: Inquiry, piece: CatalogPiece) -> None:
-    audit, keys, name = inquiry.audit, inquiry.keys, inquiry.file_name(piece.id)
-    if piece.text:
-        inquiry.differs(f"the stored text of '{name}' is not that of the file")
-        inquiry.correct_text(piece.id, piece.text)
-    records = msgspec.msgpack.encode(piece.records) if piece.records else None
-    if audit.get(keys.records, piece.id) != records:
-        inquiry.differs(f"the records of '{name}' are not those of the file")
-        audit.put(keys.records, piece.id, records)
-    inquiry.entries[piece.id] = piece.entry
-    inquiry.names.update(zip(piece.entry.documents(piece.id), piece.names, strict=False))
+def _digest(record: FileRecord, documents: Iterable[Document]) -> bytes:
+    """Hash a file's documents in a way that does not depend on where its pieces were cut."""
+    hashed, name = hashlib.sha256(), display(record.name)
+    for it in documents:
+        if record.many_documents or it.records:
+            hashed.update(msgspec.msgpack.encode((it.name_in(name), it.date, it.records)))
+        hashed.update(it.text)
+    return hashed.digest()

@@ -4,12 +4,13 @@ import os
 import stat
 
 from wordstorm.model.files import FileRecord
-from wordstorm.pipeline.spout.jobs import Jobs, Wait, Work
+from wordstorm.pipeline.spout.jobs import Wait, Work
+from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.recount import Recounter
 from wordstorm.source import claims
 from wordstorm.source.paths import display, is_claim, with_free_suffix
+from wordstorm.source.pending import PendingPath
 from wordstorm.source.scan import signature
-from wordstorm.store.ledger import Ledger
 
 _SYNC_POLL_SECONDS = 0.25
 
@@ -17,44 +18,46 @@ _SYNC_POLL_SECONDS = 0.25
 class DoneDirMover:
     """A claim that cannot be finished now stays where it is, and the next scan brings it back."""
 
-    def __init__(
-        self, root: bytes, done_dir: bytes, ledger: Ledger, jobs: Jobs, recounter: Recounter
-    ) -> None:
-        self._root, self._done_dir = root, done_dir
-        self._ledger, self._jobs, self._recounter = ledger, jobs, recounter
-        self._names = {record.name for path, record in ledger.files.items() if is_claim(path)}
+    def __init__(self, root: bytes, done_dir: bytes, owner: Owner, recounter: Recounter) -> None:
+        self._root, self._done_dir, self._recounter = root, done_dir, recounter
+        self._ledger, self._writer, self._jobs = owner.ledger, owner.writer, owner.jobs
+        self._publisher = owner.publisher
+        self._names = {record.name for path, record in self._ledger.files.items() if is_claim(path)}
         self.problems: dict[bytes, str] = {}
 
-    def collect(self, path: bytes, since: float) -> Work:
+    def collect(self, item: PendingPath) -> Work:
+        path = item.path
         self.problems.pop(path, None)
         try:
-            yield from self._finish(path, since) if is_claim(path) else self._claim(path, since)
+            yield from self._finish(item) if is_claim(path) else self._claim(item)
         except FileNotFoundError:
             return
         except OSError as error:
             name = display(claims.dropped_as(path) if is_claim(path) else path)
             self.problems[path] = f"'{name}' cannot be moved to --done-dir ({error.strerror})"
 
-    def _claim(self, path: bytes, since: float) -> Work:
+    def _claim(self, item: PendingPath) -> Work:
+        path = item.path
         status = os.lstat(os.path.join(self._root, path))
         if not stat.S_ISREG(status.st_mode):
-            yield from self._recounter.count(path, since)
+            yield from self._recounter.count(item)
         elif not self._recounter.is_current(path, signature(status)):
             claim = claims.claim(self._root, path)
             if refused_before := self._ledger.files.get(path):
-                self._ledger.remove(refused_before)
-            self._jobs.start(claim, "read", self.collect(claim, since), since)
+                self._ledger.remove(refused_before)  # it has no counts
+            self._jobs.start(claim, "read", self.collect(item._replace(path=claim)), item.since)
 
-    def _finish(self, claim: bytes, since: float) -> Work:
+    def _finish(self, item: PendingPath) -> Work:
+        claim = item.path
         source = os.path.join(self._root, claim)
-        yield from self._recounter.count(claim, since, lambda: self._new_name(claim))
+        yield from self._recounter.count(item, lambda: self._new_name(claim))
         record = self._ledger.files.get(claim)
         if record and record.state in {"skipped", "failed"}:
             yield from self._give_back(record)
         while record and record.state == "counted" and record.tracked:
             # Once the file is moved it cannot be counted again, so Redis must have it on disk.
-            mark = self._ledger.lease.number + 1
-            while self._ledger.synced_number < mark:
+            mark = self._writer.lease.number + 1
+            while self._writer.synced_number < mark:
                 yield _SYNC_POLL_SECONDS
             if claims.is_being_written(source) or signature(os.lstat(source)) != record.signature:
                 return
@@ -66,7 +69,7 @@ class DoneDirMover:
             except FileExistsError:
                 if not os.path.lexists(os.path.join(self._done_dir, record.name)):
                     raise  # a file stands where a directory is needed
-                self._ledger.rename(record, claim, self._new_name(claim))
+                self._publisher.rename(record, claim, self._new_name(claim))
 
     def _give_back(self, record: FileRecord) -> Work:
         """Return a file that cannot be counted to where it was dropped, until it changes."""
@@ -75,7 +78,7 @@ class DoneDirMover:
         for _ in claims.release(os.path.join(self._root, record.path), target):
             yield Wait.TURN
         self._names.discard(record.name)
-        self._ledger.rename(record, path, path)
+        self._publisher.rename(record, path, path)
         status = os.lstat(target)
         # The move alone changes its ctime. Had more changed, it would be worth another try.
         if record.signature is None or record.signature[:2] == signature(status)[:2]:

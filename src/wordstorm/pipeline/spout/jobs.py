@@ -1,15 +1,18 @@
 """Whose turn is it?
 
 All the spout's longer work is done by *jobs*: generators that yield whenever they must wait. Only
-one job runs for a path at a time, which is what keeps a piece out of two blocks.
+one job runs for a path at a time, so a file has at most one new version on its way.
 """
 
 import heapq
-from collections import deque
-from collections.abc import Callable, Generator
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
+from typing import NamedTuple
+
+from wordstorm.model.ids import FileId
 
 _LARGE_AT_ONCE = 4
 
@@ -19,8 +22,13 @@ class Wait(Enum):
     LARGE = auto()  # until few enough large files are open
 
 
-# A job may also yield seconds to sleep for, or the id of a file whose pieces must first settle.
-Work = Generator[Wait | float | str, None, None]
+class Released(NamedTuple):
+    """Wait until nothing holds this file: no block has a piece of it, and no update is owed."""
+
+    file: FileId
+
+
+Work = Generator[Wait | Released | float, None, None]  # a number is seconds to sleep for
 
 
 @dataclass(slots=True, eq=False)
@@ -32,11 +40,12 @@ class _Job:
 
 
 class Jobs:
-    def __init__(self, clock: Callable[[], float], is_settled: Callable[[str], bool]) -> None:
-        self._clock, self._is_settled = clock, is_settled
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._running: dict[bytes, _Job] = {}
         self._ready: deque[_Job] = deque()
-        self._settling: dict[str, _Job] = {}
+        self._holds: Counter[FileId] = Counter()
+        self._held_up: dict[FileId, list[_Job]] = {}
         self._sleeping: list[tuple[float, int, _Job]] = []
         self._order = count()
         self._large: set[_Job] = set()
@@ -61,11 +70,24 @@ class Jobs:
         return len(self._ready)
 
     def take_turn(self) -> None:
-        self._advance(self._ready.popleft())
+        """A job keeps the turn until `rotate`, so that a block holds a file's pieces in a row."""
+        job = self._ready.popleft()
+        self._advance(job)
+        if self._ready and self._ready[-1] is job:
+            self._ready.rotate()
 
-    def settled(self, file: str) -> None:
-        if job := self._settling.pop(file, None):
-            self._advance(job)
+    def rotate(self) -> None:
+        self._ready.rotate(-1)
+
+    def hold(self, file: FileId) -> None:
+        self._holds[file] += 1
+
+    def release(self, file: FileId) -> None:
+        self._holds[file] -= 1
+        if not self._holds[file]:
+            del self._holds[file]
+            for job in self._held_up.pop(file, ()):
+                self._advance(job)
 
     def wake(self) -> None:
         now, due = self._clock(), []
@@ -76,9 +98,15 @@ class Jobs:
 
     def oldest(self) -> float | None:
         """Return when the oldest unfinished work was first noticed."""
-        running = self._running.values()
-        following = (since for job in running for _, since in job.following.values())
-        return min((*(job.since for job in running), *following), default=None)
+        return min(self._noticed(), default=None)
+
+    def has_any_since(self, moment: float) -> bool:
+        return any(since <= moment for since in self._noticed())
+
+    def _noticed(self) -> Iterator[float]:
+        for job in self._running.values():
+            yield job.since
+            yield from (since for _, since in job.following.values())
 
     def close(self) -> None:
         for job in self._running.values():
@@ -86,7 +114,7 @@ class Jobs:
 
     def _advance(self, job: _Job) -> None:
         wait = next(job.work, None)
-        while isinstance(wait, str) and self._is_settled(wait):
+        while isinstance(wait, Released) and wait.file not in self._holds:
             wait = next(job.work, None)
         if wait is Wait.TURN:
             self._ready.append(job)
@@ -94,8 +122,8 @@ class Jobs:
         self._large.discard(job)
         if wait is Wait.LARGE:
             self._large_waiting.append(job)
-        elif isinstance(wait, str):
-            self._settling[wait] = job
+        elif isinstance(wait, Released):
+            self._held_up.setdefault(wait.file, []).append(job)
         elif wait is not None:
             heapq.heappush(self._sleeping, (self._clock() + wait, next(self._order), job))
         elif job.following:

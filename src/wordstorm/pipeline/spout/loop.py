@@ -1,4 +1,4 @@
-"""Step one, the spout's: own the index, and turn changes in the folder into blocks."""
+"""Step one, the spout's: own the index, and turn changes in the folder into tasks."""
 
 import contextlib
 import logging
@@ -6,29 +6,33 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from wordstorm.model.errors import LeaseError, StoreError, WordstormError
-from wordstorm.pipeline.config import TopologyConfig, open_index
-from wordstorm.pipeline.spout.dispatch import TaskTuple
+from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
+from wordstorm.model.ids import TaskId
+from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index
+from wordstorm.pipeline.migration import migrate
+from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.pipeline.spout.requests import Requests
+from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.paths import Selection
 from wordstorm.source.watch import Watch
-from wordstorm.store import lease
-from wordstorm.store.ledger import Ledger
+from wordstorm.store import indexes, lease, segments
+from wordstorm.store.writer import Writer
 
 _IDLE_SECONDS = 0.1
-_AWAITING_SECONDS = 0.012  # acks arrive only while the spout is not sleeping
+_SOONEST_SECONDS, _LATEST_SECONDS = 0.0005, 0.015
 _LONGEST_BACKOFF_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
 
 class SpoutLoop:
-    """No method raises for trouble with Redis or blocks for long, so Storm's heartbeats go on.
+    """No method raises for a problem with Redis or blocks for long, so Storm's heartbeats go on.
 
-    After any such trouble it forgets all it knew, waits, takes the lease anew and starts from what
+    After any such problem it forgets all it knew, waits, takes the lease anew and starts from what
     Redis holds. Recovering from a crash is the same thing, so there is only one way back.
     """
 
@@ -44,8 +48,9 @@ class SpoutLoop:
         self._watch_kind = watch
         self._process = secrets.token_hex(8)
         self._watch: Watch | None = None
-        self._active: tuple[Reconciler, Requests] | None = None
-        self._has_owned = self._dropped = False
+        self._active: tuple[Owner, Reconciler, Requests] | None = None
+        self._migration: Future[None] | None = None
+        self._has_owned = self._dropped = self._has_news = False
         self._retry_at, self._failures, self._reported_at = clock(), 0, clock()
         self.problem: str | None = None
 
@@ -55,25 +60,32 @@ class SpoutLoop:
             if self._active is None and not self._dropped and self._clock() >= self._retry_at:
                 self._start()
             if self._active:
-                reconciler, requests = self._active
-                tasks = reconciler.step()
-                requests.step()
-                self._commit(reconciler)
-                return tasks
+                owner, reconciler, requests = self._active
+                if owner.is_ready:
+                    reconciler.step()
+                    requests.step()
+                return self._commit(owner, reconciler)
         return []
 
-    def on_ack_or_fail(self, block: str) -> None:
-        """Note that Storm has acked or failed a block."""
+    def on_ack_or_fail(self, task: TaskId) -> None:
         with self._recovering():
             if self._active:
-                self._active[0].on_ack_or_fail(block)
+                self._active[0].dispatcher.on_ack_or_fail(task)
+                self._has_news = True
 
     def rest(self, at_most: float = _IDLE_SECONDS) -> None:
         """Sleep until there may be something to do."""
+        has_news, self._has_news = self._has_news, False
         if self._active is None or self._watch is None:
             time.sleep(at_most)
-        elif not (reconciler := self._active[0]).is_busy:
-            self._watch.wait(at_most if reconciler.dispatcher.is_idle() else _AWAITING_SECONDS)
+            return
+        owner, reconciler, _ = self._active
+        if not has_news and not (reconciler.is_busy and owner.is_ready):
+            # Acks arrive only while the spout is awake, and a young task's is due sooner.
+            age = owner.dispatcher.youngest_seconds()
+            self._watch.wait(
+                at_most if age is None else min(_SOONEST_SECONDS + age / 8, _LATEST_SECONDS)
+            )
 
     def pause(self) -> None:
         """Let go of the index, until the next `step`."""
@@ -89,28 +101,41 @@ class SpoutLoop:
             self._dropped = True
             raise WordstormError(f"index '{keys.index}' has been dropped")
         folder = os.fsencode(config.folder)
-        settings = open_index(client, keys, folder, config.settings)
+        meta = open_index(client, keys, folder, config.settings)
+        if not meta.is_current:
+            self._migrate()
         held = lease.acquire(client, keys, config.owner, self._process, succeed=not self._has_owned)
         self._has_owned = True
-        ledger = Ledger(client, keys, held, self._clock)
-        ledger.load()
-        root = os.path.realpath(folder)
+        writer = Writer(client, keys, held, self._clock)
+        settings = changed_settings(meta.settings, config.settings)
+        if settings != meta.settings:
+            indexes.save_settings(writer, settings)
+        owner, root = Owner(writer, settings, meta.icu, self._tuning), os.path.realpath(folder)
         self._watch = self._watch or self._watch_kind(root, Selection(root, settings), self._clock)
         for _ in self._watch.hints():
             pass  # the first scan covers these
-        reconciler = Reconciler(root, settings, ledger, self._watch, self._tuning, self._clock)
-        self._active = reconciler, Requests(reconciler, self._clock)
+        reconciler = Reconciler(root, owner, self._watch)
+        self._active = owner, reconciler, Requests(owner, reconciler)
 
-    def _commit(self, reconciler: Reconciler) -> None:
-        ledger, now = reconciler.ledger, self._clock()
-        if not ledger.is_due():
-            return
-        ledger.lease.backlog, ledger.lease.problems = reconciler.backlog(), reconciler.problems()
-        if not ledger.lease.backlog or now - self._reported_at >= lease.RENEW_SECONDS:
-            oldest, self._reported_at = reconciler.oldest(), now
-            ledger.lease.oldest_waiting = None if oldest is None else time.time() - (now - oldest)
-        ledger.commit()
+    def _migrate(self) -> None:
+        """Migrate in another thread, since that can take longer than the spout may be silent."""
+        if self._migration and self._migration.done():
+            finished, self._migration = self._migration, None
+            finished.result()
+        if self._migration is None:
+            self._migration = ThreadPoolExecutor(1).submit(migrate, self._client, self._keys)
+        raise LeaseError(f"index '{self._keys.index}' is already being migrated")
+
+    def _commit(self, owner: Owner, reconciler: Reconciler) -> list[TaskTuple]:
+        status, now = owner.writer.lease, self._clock()
+        if owner.writer.is_due():
+            status.backlog, status.problems = reconciler.backlog(), reconciler.problems()
+            if not status.backlog or now - self._reported_at >= lease.RENEW_SECONDS:
+                oldest, self._reported_at = reconciler.oldest(), now
+                status.oldest_waiting = None if oldest is None else time.time() - (now - oldest)
+        tasks = owner.commit()
         self._failures, self.problem = 0, None
+        return tasks
 
     @contextlib.contextmanager
     def _recovering(self) -> Iterator[None]:
@@ -119,12 +144,14 @@ class SpoutLoop:
         except WordstormError as error:
             self._forget()
             if str(error) != self.problem:
-                log.warning("intake is paused: %s", error)
+                log.warning("counting is paused: %s", error)
             self.problem, self._failures = str(error), min(self._failures + 1, 10)
             longest = 0.5 if isinstance(error, LeaseError) else _LONGEST_BACKOFF_SECONDS
             self._retry_at = self._clock() + min(0.05 * 2**self._failures, longest)
             with contextlib.suppress(StoreError):
                 lease.prolong(self._client, self._keys, self._process)
+                if isinstance(error, FullError):
+                    segments.delete_retired(self._client, self._keys)
 
     def _forget(self) -> None:
         if self._active:

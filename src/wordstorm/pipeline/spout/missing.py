@@ -10,12 +10,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from wordstorm.model.files import FileRecord
-from wordstorm.model.settings import Settings
-from wordstorm.pipeline.spout.jobs import Jobs, Work
-from wordstorm.pipeline.spout.removal import Remover
+from wordstorm.model.ids import FileId
+from wordstorm.pipeline.spout.jobs import Work
+from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.paths import with_free_suffix
 from wordstorm.source.scan import Scan, signature
-from wordstorm.store.ledger import Ledger
 
 _LEFT_EARLY = "left the folder before it was counted; `wordstorm forget` clears this receipt"
 
@@ -28,21 +27,14 @@ class _Missing:
 
 
 class MissingFiles:
-    def __init__(
-        self,
-        root: bytes,
-        settings: Settings,
-        ledger: Ledger,
-        jobs: Jobs,
-        remover: Remover,
-        gone_seconds: float,
-    ) -> None:
-        self._root, self._settings, self._ledger = root, settings, ledger
-        self._jobs, self._remover, self._gone_seconds = jobs, remover, gone_seconds
+    def __init__(self, root: bytes, owner: Owner) -> None:
+        self._root, self._settings, self._ledger = root, owner.settings, owner.ledger
+        self._jobs, self._publisher = owner.jobs, owner.publisher
+        self._gone_seconds = owner.tuning.gone_seconds
         self._missing: dict[bytes, _Missing] = {}
         self._moved_to: dict[bytes, list[_Missing]] = {}
         # Missing and gone files by content. Entries can be out of date, so each use checks them.
-        self._by_content: defaultdict[bytes, dict[str, FileRecord]] = defaultdict(dict)
+        self._by_content: defaultdict[bytes, dict[FileId, FileRecord]] = defaultdict(dict)
         self._held = 0
 
     def oldest(self) -> float | None:
@@ -88,16 +80,16 @@ class MissingFiles:
         if record is not here:
             self.vacate(path)
         self._missing.pop(record.path, None)
-        self._ledger.rename(record, path, path)
+        self._publisher.rename(record, path, path)
         record.tracked, record.state = True, "waiting"
         return record
 
     def vacate(self, path: bytes) -> None:
         """Make way for a new file under the name of one that has left."""
         if record := self._ledger.files.get(path):
-            if record.pieces:
+            if record.id in self._ledger.pieces:
                 free = with_free_suffix(path, self._is_taken)
-                self._ledger.rename(record, free, free)
+                self._publisher.rename(record, free, free)
             else:
                 self._ledger.remove(record)
 
@@ -127,14 +119,14 @@ class MissingFiles:
         for path, record in self._ledger.files.items():
             if record.state == "gone":
                 gone.append(record)
-            elif scan.lacks(path) and record.tracked and not record.leaving:
+            elif scan.lacks(path) and record.tracked:
                 self._note(path, now)
         self._moved_to = {
             moved_to: sources
             for moved_to, sources in self._moved_to.items()
             if any(self._missing.get(source.path) is source for source in sources)
         }
-        self._review_gone([it for it in gone if not it.leaving], scan, began)
+        self._review_gone(gone, scan, began)
 
     def _review_gone(self, gone: list[FileRecord], scan: Scan, since: float) -> None:
         files = self._ledger.files.values() if gone else ()
@@ -163,17 +155,20 @@ class MissingFiles:
         record = self._ledger.files.get(path)
         if record is None or not record.tracked:
             return
-        unfinished = record.state == "waiting"
+        # A file that left while a new version was on its way keeps the version that it had.
+        unfinished = record.state == "waiting" and record.id not in self._ledger.pieces
         if (
             remove
             or record.state in {"skipped", "failed"}
             or (unfinished and self._settings.mirror)
         ):
-            yield from self._remover.remove(record)
+            yield from self._publisher.remove(record)
             return
         if unfinished:
-            yield from self._remover.refuse(record, "failed", _LEFT_EARLY)
-        elif not self._settings.done_dir:  # there, it has been moved on as it should be
+            record.state, record.reason = "failed", _LEFT_EARLY
+        elif self._settings.done_dir:  # there, it has been moved on as it should be
+            record.state = "counted"
+        else:
             record.state = "gone"
             self._by_content[record.content][record.id] = record
         record.tracked, record.signature = False, None
@@ -185,7 +180,7 @@ class MissingFiles:
         def work() -> Work:
             if record.path == path and self._is_absent_copy(record, content):
                 self._missing.pop(path, None)
-                yield from self._remover.remove(record)
+                yield from self._publisher.remove(record)
 
         self._jobs.start(path, "displace", work(), since)
 
@@ -193,10 +188,10 @@ class MissingFiles:
         record = self._ledger.files.get(missing.path)
         if record and self._missing.get(missing.path) is missing:
             del self._missing[missing.path]
-            yield from self._remover.remove(record)
+            yield from self._publisher.remove(record)
 
     def _is_absent_copy(self, record: FileRecord, content: bytes) -> bool:
-        if self._ledger.files.get(record.path) is not record or record.leaving:
+        if self._ledger.files.get(record.path) is not record:
             return False
         missing = record.path in self._missing and not self._is_as_read(record)
         return record.content == content and (record.state == "gone" or missing)

@@ -1,36 +1,38 @@
 """How does the spout answer `wait` and `forget`?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from wordstorm.model.errors import WordstormError
-from wordstorm.model.files import Answer, Request
+from wordstorm.pipeline.spout.forget import start_forgetting
+from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
-from wordstorm.pipeline.spout.removal import to_forget
-from wordstorm.source.paths import display
+from wordstorm.store import signals
+from wordstorm.store.signals import Answer, Request
 
 _POLL_SECONDS = 0.05
 
 
 class Requests:
-    def __init__(self, reconciler: Reconciler, clock: Callable[[], float]) -> None:
-        self._reconciler, self._ledger, self._clock = reconciler, reconciler.ledger, clock
+    def __init__(self, owner: Owner, reconciler: Reconciler) -> None:
+        self._owner, self._reconciler, self._clock = owner, reconciler, owner.writer.clock
         self._open: dict[str, Iterator[Answer | None]] = {}
-        self._poll_at = clock()
+        self._poll_at = self._clock()
 
     def step(self) -> None:
+        writer = self._owner.writer
         if self._clock() >= self._poll_at:
             self._poll_at = self._clock() + _POLL_SECONDS
             self._open = {
                 id: self._open.get(id) or self._serve(request)
-                for id, request in self._ledger.requests().items()
+                for id, request in signals.open_requests(writer.client, writer.keys).items()
             }
         for id, serving in list(self._open.items()):
             if answer := next(serving):
-                self._ledger.answer(id, answer)
+                signals.answer_request(writer, id, answer)
                 del self._open[id]
 
     def _serve(self, request: Request) -> Iterator[Answer | None]:
-        reconciler, asked = self._reconciler, self._clock()
+        reconciler, projector, asked = self._reconciler, self._owner.projector, self._clock()
         reconciler.scan_now()
         while not reconciler.scanned or reconciler.scanned[0] < asked:
             yield None
@@ -38,13 +40,13 @@ class Requests:
         while reconciler.has_work_since(scanned):
             yield None
         try:
-            records = to_forget(self._ledger, request.forget) if request.forget else []
+            forgotten = start_forgetting(self._owner, request.forget, scanned)
         except WordstormError as error:
             yield Answer(error=str(error))
             return
-        for record in records:
-            reconciler.jobs.start(record.path, "forget", reconciler.remover.forget(record), scanned)
-        while records and reconciler.has_work_since(scanned):
+        while forgotten and reconciler.has_work_since(scanned):
             yield None
-        forgotten = sorted(display(record.name) for record in records)
+        latest = projector.latest_number
+        while projector.owes_any_until(latest):
+            yield None
         yield Answer(forgotten=forgotten, blocking_problems=reconciler.blocking_problems())

@@ -1,0 +1,93 @@
+"""What does an update come to, in totals, postings and names? Worked out from stored segments."""
+
+from functools import cached_property
+
+import numpy as np
+
+from wordstorm.model.arrays import Array, joined, run_starts, sum_by
+from wordstorm.segment.reader import Segment, Source, open_segments
+from wordstorm.segment.vocabulary import Vocabulary
+from wordstorm.store.keys import SHARDS, shard_of
+from wordstorm.store.projections import PostingChanges, TotalChanges
+from wordstorm.store.updates import Update
+
+_DOCUMENT_BITS = 36  # a term and a document are sorted as one number
+
+
+class Changes:
+    def __init__(self, update: Update, source: Source) -> None:
+        self.update = update
+        self._segments = {it.id: it for it in open_segments(update.segments(), source)}
+        vocabulary, pairs, changes = Vocabulary(), [], []
+        for sign, pieces in ((1, update.added), (-1, update.removed)):
+            for id, places in pieces.items():
+                terms, documents, counts = _postings(self._segments[id], places, vocabulary)
+                pairs.append(terms << _DOCUMENT_BITS | documents)
+                changes.append(sign * counts.astype(np.int64))
+        self._terms = np.array(vocabulary.terms(), object)
+        self._pairs, self._changes = joined(pairs), joined(changes)
+        self._shards = np.fromiter(map(shard_of, self._terms), np.uint8, len(self._terms))
+        sums = np.bincount(self._pairs >> _DOCUMENT_BITS, self._changes, len(self._terms))
+        self._totals = sums.astype(np.int64) * update.totals
+
+    def totals(self, shard: int) -> TotalChanges:
+        ids = ((self._shards == shard) & (self._totals != 0)).nonzero()[0]
+        return TotalChanges(self._terms[ids], self._totals[ids])
+
+    def postings(self, shard: int) -> PostingChanges:
+        postings, cuts = self._postings
+        return postings.only(slice(cuts[shard], cuts[shard + 1]))
+
+    @cached_property
+    def _postings(self) -> tuple[PostingChanges, Array]:
+        """Return the changes of all shards, and where each shard's start."""
+        wanted = slice(None if self.update.postings else 0)
+        pairs, changes = sum_by(self._pairs[wanted], self._changes[wanted])
+        shards = np.where(changes, self._shards.take(pairs >> _DOCUMENT_BITS), np.uint8(SHARDS))
+        order = shards.argsort(kind="stable")
+        pairs, changes = pairs.take(order), changes.take(order)
+        ids, documents = pairs >> _DOCUMENT_BITS, pairs & (1 << _DOCUMENT_BITS) - 1
+        # A record is added once, whole, so only a file's own document can have postings already.
+        old = [file for file, change in self.update.files.items() if not change.is_new]
+        is_new = (changes > 0) & ~np.isin(documents, old)
+        cuts = shards.take(order).searchsorted(np.arange(SHARDS + 1))
+        return PostingChanges(self._terms, ids, documents, changes, is_new), cuts
+
+    def names(self) -> dict[int, str | None]:
+        """Return each document's name, or None for one that is no more."""
+        update = self.update
+        files = update.files.items()
+        names: dict[int, str | None] = {id: it.name if it.is_document else None for id, it in files}
+        for id, places in update.removed.items():
+            segment = self._segments[id]
+            rows = segment.rows_of(_of_records(segment, places))
+            names |= dict.fromkeys(segment.document_ids()[rows].tolist())
+        for id, places in [*update.added.items(), *update.renamed.items()]:
+            segment = self._segments[id]
+            if len(chosen := _of_records(segment, places)):
+                rows, pieces = segment.rows_of(chosen), segment.pieces[chosen]
+                owners = pieces["file"].repeat(pieces["rows"]).tolist()
+                found = segment.names(rows, (update.files[file].name for file in owners))
+                names.update(zip(segment.document_ids()[rows].tolist(), found, strict=True))
+        return names
+
+
+def _of_records(segment: Segment, places: list[int]) -> Array:
+    chosen = np.array(places)
+    return chosen.compress(segment.pieces["first_document"][chosen] > 0)
+
+
+def _postings(
+    segment: Segment, places: list[int], vocabulary: Vocabulary
+) -> tuple[Array, Array, Array]:
+    """Return the term, the document and the count of each posting of the pieces at `places`."""
+    postings = segment.postings()
+    ids, rows, counts = postings.terms(), postings.rows, postings.counts
+    if len(places) < len(segment.pieces):
+        is_chosen = np.zeros(segment.row_count, np.bool_)
+        is_chosen[segment.rows_of(places)] = True
+        kept = is_chosen[rows]
+        ids, rows, counts = ids[kept], rows[kept], counts[kept]
+    used, numbers = ids[run_starts(ids)], np.empty(segment.term_count, np.int64)
+    numbers[used] = vocabulary.add(segment.terms(used))
+    return numbers[ids], segment.document_ids()[rows], counts

@@ -1,0 +1,109 @@
+"""How is an index changed with no topology? Its steps are run in this process."""
+
+import contextlib
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self
+
+from wordstorm.model.errors import StoreError
+from wordstorm.model.files import PieceRecord
+from wordstorm.model.ids import new_task_id
+from wordstorm.pipeline.count import ShardCounter
+from wordstorm.pipeline.split import Splitter, tokenizer_for
+from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.spout.stage import StagedPiece
+from wordstorm.pipeline.tuning import Tuning
+from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
+from wordstorm.store import indexes, lease, segments
+from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
+from wordstorm.store.writer import Writer
+
+Progress = Callable[[int, int], None]  # called with how much is done, and of how much
+
+_MOST_PIECES = 20_000
+
+
+class InlineRun:
+    """Holds the lease while entered. If it `takes_over`, a running spout waits until it is done."""
+
+    def __init__(self, client: RedisClient, keys: Keys, purpose: str, *, takes_over: bool = False):
+        self._client, self._keys, self._purpose, self._takes_over = (
+            client,
+            keys,
+            purpose,
+            takes_over,
+        )
+        self._splitter, self._counter = Splitter(client, keys), ShardCounter(client, keys)
+        self._done = threading.Event()
+
+    def __enter__(self) -> Self:
+        client, keys, process = self._client, self._keys, f"{self._purpose}-{secrets.token_hex(8)}"
+        self.meta = indexes.require(client, keys)
+        held = lease.read(client, keys) if self._takes_over else None
+        taken = lease.acquire(client, keys, held.owner if held else process, process, succeed=True)
+        taken.problems = [f"counting is paused while `{self._purpose}` runs"]
+        writer = Writer(client, keys, taken)
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._release, taken.owner)
+            keeper = threading.Thread(target=self._keep_lease, args=[writer], daemon=True)
+            keeper.start()
+            stack.callback(keeper.join)
+            stack.callback(self._done.set)
+            self.owner = Owner(writer, self.meta.settings, self.meta.icu, Tuning())
+            self.confirm()
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def confirm(self) -> None:
+        """Commit, and so raise if the lease has been lost since the last commit."""
+        self.owner.writer.add("PING")
+        self.owner.writer.commit()
+
+    def drain(self, progress: Progress = lambda done, total: None) -> None:
+        """Carry out every job, merge and update, and any rebuilding of the public keys."""
+        owner, done = self.owner, 0
+        while True:
+            while owner.jobs.ready() and owner.has_room():
+                owner.jobs.take_turn()
+            tasks = owner.commit()
+            if owner.is_idle():
+                return
+            for task in tasks:
+                for share in self._splitter.handle(task):
+                    self._counter.handle(share)
+                owner.dispatcher.on_ack_or_fail(task.task)
+                done += task.kind == "update"
+                progress(done, done + len(owner.projector))
+
+    def stage(self, pieces: Iterable[tuple[PieceRecord, ParsedPiece]]) -> Iterator[StagedPiece]:
+        """Store text that is parsed already. Yield each piece once its segment is in Redis."""
+        owner, remaining = self.owner, iter(pieces)
+        while True:
+            builder, staged, reports = SegmentBuilder(tokenizer_for(owner.settings)), [], []
+            for record, piece in remaining:
+                staged.append(StagedPiece(piece.file, record))
+                reports += builder.add([piece])
+                if builder.text_bytes >= owner.tuning.block_bytes or len(staged) >= _MOST_PIECES:
+                    break
+            if not staged:
+                return
+            task = new_task_id()
+            segments.open_task(owner.writer, task, b"")
+            owner.writer.commit()
+            self._splitter.store(task, builder.contents(), [*reports])
+            owner.stager.finish(task, staged)
+            yield from staged
+
+    def _keep_lease(self, writer: Writer) -> None:
+        while not self._done.wait(lease.RENEW_SECONDS / 2):
+            with contextlib.suppress(StoreError):
+                writer.prolong()
+
+    def _release(self, owner: str) -> None:
+        with contextlib.suppress(StoreError):
+            lease.release(self._client, self._keys, owner)

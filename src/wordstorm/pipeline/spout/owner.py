@@ -1,0 +1,65 @@
+"""What does the holder of the lease work with? All it takes to change an index, folder aside."""
+
+from collections.abc import Iterator
+
+from wordstorm.model.errors import SegmentError
+from wordstorm.model.settings import Settings
+from wordstorm.pipeline.spout.dispatch import Dispatcher
+from wordstorm.pipeline.spout.jobs import Jobs
+from wordstorm.pipeline.spout.merges import Merger
+from wordstorm.pipeline.spout.project import Projector
+from wordstorm.pipeline.spout.publish import Publisher
+from wordstorm.pipeline.spout.rebuild import rebuild
+from wordstorm.pipeline.spout.stage import Stager
+from wordstorm.pipeline.tasks import TaskTuple
+from wordstorm.pipeline.tuning import Tuning
+from wordstorm.store.ledger import Ledger
+from wordstorm.store.manifest import Manifest
+from wordstorm.store.updates import Public
+from wordstorm.store.writer import Writer
+
+
+class Owner:
+    """Lives as long as its writer. It starts from what Redis holds, and what that owes."""
+
+    def __init__(self, writer: Writer, settings: Settings, icu: str, tuning: Tuning) -> None:
+        self.writer, self.settings, self.tuning = writer, settings, tuning
+        self.ledger, self.manifest = Ledger(writer), Manifest(writer)
+        self.ledger.reserve_ids_below(self.manifest.end_of_ids())
+        self.jobs, self.dispatcher = Jobs(writer.clock), Dispatcher(writer)
+        parts = writer, self.manifest, self.dispatcher
+        self.stager = Stager(*parts, self.jobs, tuning, (settings, icu))
+        self.projector = Projector(*parts, self.jobs, tuning)
+        self.publisher = Publisher(self.ledger, self.manifest, self.projector)
+        self._merger = Merger(*parts, tuning)
+        self._wanted: Public = "counts" if settings.compact else "all"
+        self._rebuilding: Iterator[None] | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        """Are the public keys those that the settings ask for? Until then, publish nothing."""
+        return self.projector.public == self._wanted
+
+    def has_room(self) -> bool:
+        return self.stager.has_room() and self.projector.has_room()
+
+    def is_idle(self) -> bool:
+        busy = len(self.jobs) or len(self.dispatcher) or len(self.projector)
+        return self.is_ready and not busy and self._merger.is_idle()
+
+    def problems(self) -> list[str]:
+        return [str(SegmentError(id)) for id in sorted(self.manifest.damaged)[:1]]
+
+    def commit(self) -> list[TaskTuple]:
+        """Do some upkeep, write all that has changed, and return the tuples to emit."""
+        if self.is_ready:
+            self._rebuilding = None
+            self._merger.step()
+        else:
+            parts = self.writer, self.ledger, self.manifest, self.projector
+            self._rebuilding = self._rebuilding or rebuild(*parts, self._wanted)
+            next(self._rebuilding, None)
+        if self.writer.is_due():
+            self.writer.commit()
+            self.manifest.delete_retired()
+        return self.dispatcher.take_due()

@@ -1,0 +1,99 @@
+"""How does a file's new version take the place of the old one?
+
+In one commit, which changes the ledger and the manifest and records what the public keys are owed.
+Nothing else changes what counts.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from wordstorm.model.errors import SegmentError
+from wordstorm.model.files import FileRecord, PieceRecord, State
+from wordstorm.model.ids import FileId
+from wordstorm.model.receipts import combined
+from wordstorm.pipeline.spout.jobs import Wait, Work
+from wordstorm.pipeline.spout.project import Change, Projector
+from wordstorm.pipeline.spout.stage import StagedPiece
+from wordstorm.store.ledger import Ledger
+from wordstorm.store.manifest import Location, Manifest
+
+
+@dataclass(slots=True)
+class Version:
+    """A file's text. Each of its pieces is either staged, or kept from the version before."""
+
+    pieces: list[PieceRecord] = field(default_factory=list)
+    staged: list[StagedPiece] = field(default_factory=list)
+    kept: set[int] = field(default_factory=set)  # the numbers of the earlier version's records
+    many_documents: bool = False
+
+
+class Publisher:
+    def __init__(self, ledger: Ledger, manifest: Manifest, projector: Projector) -> None:
+        self._ledger, self._manifest, self._projector = ledger, manifest, projector
+
+    def publish(self, record: FileRecord, version: Version, *, express: bool = False) -> None:
+        """Raise SegmentError, and change nothing, if a piece of the old version cannot be found."""
+        old = self._ledger.pieces.get(record.id, [])
+        removed = self._locate(record.id, [it for it in old if it.number not in version.kept])
+        added = {it.record.number: it.location for it in version.staged if it.location}
+        assert len(added) == len(version.staged)
+        version.staged = []
+        self._manifest.delete(removed.values())
+        self._manifest.publish(added.values())
+        self._describe(record, version)
+        # In the order of the text, so that what an edit keeps is removed and added in one update.
+        changes: list[Change] = []
+        for number in sorted(added.keys() | removed.keys()):
+            changes += [("removed", removed[number])] if number in removed else []
+            changes += [("added", added[number])] if number in added else []
+        self._projector.owe(record, changes, is_new=not old, express=express)
+
+    def discard(self, version: Version) -> None:
+        """Give up a version, none of whose pieces may still be in a block."""
+        self._manifest.discard(it.location for it in version.staged if it.location)
+        version.staged = []
+
+    def refuse(self, record: FileRecord, state: State, reason: str) -> None:
+        """Leave the file with no counts and a reason."""
+        self.publish(record, Version())
+        record.state, record.reason, record.content, record.encoding = state, reason, b"", None
+
+    def remove(self, record: FileRecord) -> Work:
+        """Leave no trace of the file, unless damage stands in the way."""
+        yield Wait.TURN
+        if self._ledger.files.get(record.path) is record:
+            try:
+                self.publish(record, Version())
+            except SegmentError:
+                return  # it is a problem already, and a scan after the repair comes back to this
+            self._ledger.remove(record)
+
+    def rename(self, record: FileRecord, path: bytes, name: bytes) -> None:
+        was = record.name
+        self._ledger.move(record, path, name)
+        if name != was and self._projector.public == "all":
+            pieces = list(self._manifest.locate(record.id).values())
+            # A file that is one document has one name, so one of its pieces stands for all.
+            named = pieces if record.many_documents else pieces[:1]
+            self._projector.owe(record, [("renamed", it) for it in named])
+
+    def _describe(self, record: FileRecord, version: Version) -> None:
+        report = combined([piece.report for piece in version.pieces])
+        record.many_documents, record.words = version.many_documents, report.words
+        if version.many_documents or not version.pieces:
+            record.documents, record.empty_documents = report.documents, report.empty_documents
+        else:
+            record.documents, record.empty_documents = 1, int(not report.words)
+        self._ledger.save_pieces(record.id, version.pieces)
+        self._ledger.save(record)
+
+    def _locate(self, file: FileId, pieces: list[PieceRecord]) -> dict[int, Location]:
+        if not pieces:
+            return {}
+        live = self._manifest.locate(file, pieces[0].number)
+        if self._manifest.unreadable and any(piece.number not in live for piece in pieces):
+            raise SegmentError(min(self._manifest.unreadable))
+        numbers = sorted(live)
+        spans = ((bisect_left(numbers, it.number), bisect_left(numbers, it.end)) for it in pieces)
+        return {number: live[number] for first, end in spans for number in numbers[first:end]}

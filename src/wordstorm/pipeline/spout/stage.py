@@ -1,0 +1,100 @@
+"""How do new pieces get stored? In blocks, each of which a split bolt makes into a segment."""
+
+from dataclasses import dataclass, field
+
+from wordstorm.model.files import PieceRecord
+from wordstorm.model.ids import FileId, TaskId, new_task_id
+from wordstorm.model.settings import Settings
+from wordstorm.pipeline.spout.dispatch import Dispatcher
+from wordstorm.pipeline.spout.jobs import Jobs
+from wordstorm.pipeline.tasks import Block, PieceText, pack
+from wordstorm.pipeline.tuning import Tuning
+from wordstorm.store import segments
+from wordstorm.store.manifest import Location, Manifest
+from wordstorm.store.segments import PieceError
+from wordstorm.store.writer import Writer
+
+
+@dataclass(eq=False, slots=True)
+class StagedPiece:
+    """Once its file is released, this has a location and a report, or else an error."""
+
+    file: FileId
+    record: PieceRecord
+    location: Location | None = None
+    error: PieceError | None = None
+
+
+@dataclass
+class PendingBlock:
+    texts: list[PieceText] = field(default_factory=list)
+    pieces: list[StagedPiece] = field(default_factory=list)
+    size: int = 0
+
+
+class Stager:
+    def __init__(
+        self,
+        writer: Writer,
+        manifest: Manifest,
+        dispatcher: Dispatcher,
+        jobs: Jobs,
+        tuning: Tuning,
+        rules: tuple[Settings, str],
+    ) -> None:
+        self._writer, self._manifest, self._dispatcher = writer, manifest, dispatcher
+        self._jobs, self._tuning, self._rules = jobs, tuning, rules
+        self._bulk, self._express = PendingBlock(), PendingBlock()
+
+    def has_room(self) -> bool:
+        in_flight = self._dispatcher.in_flight("block")
+        return in_flight < self._tuning.blocks_in_flight and not self.is_full()
+
+    def is_full(self) -> bool:
+        block, most = self._bulk, self._tuning
+        return block.size >= most.block_bytes or len(block.pieces) >= most.block_pieces
+
+    def add(self, text: PieceText, record: PieceRecord, *, express: bool) -> StagedPiece:
+        block, piece = self._express if express else self._bulk, StagedPiece(text.file, record)
+        block.texts.append(text)
+        block.pieces.append(piece)
+        block.size += len(text.text)
+        self._jobs.hold(text.file)
+        return piece
+
+    def seal(self, *, more_to_come: bool) -> None:
+        """Under load a block is filled before it goes, unless the bolts would stand idle."""
+        if self._express.pieces:
+            self._submit(self._express, express=True)
+            self._express = PendingBlock()
+        may_wait = more_to_come and not self.is_full() and self._dispatcher.in_flight("block")
+        if self._bulk.pieces and not may_wait:
+            self._submit(self._bulk, express=False)
+            self._bulk = PendingBlock()
+            self._jobs.rotate()
+
+    def finish(self, id: TaskId, pieces: list[StagedPiece]) -> bool:
+        """Give `pieces` their outcomes, if the task has been done, and say whether it has."""
+        report = segments.close_task(self._writer, id)
+        if report is None:
+            return False
+        for place, error in report.errors.items():
+            pieces[place].error = error
+        if report.segment:
+            segment, stored = self._manifest.stage(report), (it for it in pieces if not it.error)
+            for place, (piece, found) in enumerate(zip(stored, report.reports, strict=True)):
+                piece.location, piece.record.report = Location(segment, place), found
+        return True
+
+    def _submit(self, block: PendingBlock, *, express: bool) -> None:
+        id, pieces = new_task_id(), block.pieces
+
+        def finish() -> bool:
+            if not self.finish(id, pieces):
+                return False
+            for piece in pieces:
+                self._jobs.release(piece.file)
+            return True
+
+        segments.open_task(self._writer, id, pack(Block(*self._rules, block.texts)))
+        self._dispatcher.submit(id, "block", finish, express=express)

@@ -1,0 +1,123 @@
+"""What does one moment of an index look like to a question? One table of rows.
+
+The rows of all segments are numbered end to end, and a set of them is a mask. A document goes by
+its first row. Columns are read only from the segments that are asked about.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from wordstorm.model.arrays import Array, Mask, run_starts, starts_of
+from wordstorm.query.joins import Joins
+from wordstorm.segment.layout import PIECE
+from wordstorm.segment.reader import Source, open_segments, prefetch
+from wordstorm.store.labels import Label
+from wordstorm.store.manifest import live_pieces
+from wordstorm.store.reads import Reader, View
+
+
+class Snapshot:
+    def __init__(self, reader: Reader, view: View, source: Source) -> None:
+        self.reader, self.view, self.source = reader, view, source
+        manifest = {id: bits for id, bits in view.manifest.items() if bits.strip(b"\0")}
+        self.segments = segments = open_segments(manifest, source)
+        prefetch((segment, "pieces", None) for segment in segments)
+        self.first_rows = np.cumsum([0, *(segment.row_count for segment in segments)])
+        self.row_count = int(self.first_rows[-1])
+        self.pieces = np.frombuffer(b"".join(it.pieces.tobytes() for it in segments), PIECE)
+        self.piece_rows = starts_of(self.pieces["rows"])  # the first of each
+        live = (live_pieces(manifest[it.id], len(it.pieces)) for it in segments)
+        self.live_pieces: Mask = np.concatenate([np.empty(0, np.bool_), *live])
+        self._has_lengths: set[int] = set()
+
+    @cached_property
+    def live(self) -> Mask:
+        return self.by_row(self.live_pieces)
+
+    @cached_property
+    def joins(self) -> Joins:
+        return Joins(self.pieces, self.live_pieces, self.piece_rows, self.row_count)
+
+    def by_row(self, values: Array) -> Array:
+        """Give each row the value of its piece."""
+        return values.repeat(self.pieces["rows"])
+
+    def rows_of(self, segment: int) -> slice:
+        return slice(self.first_rows[segment], self.first_rows[segment + 1])
+
+    def pieces_of(self, rows: Array) -> Array:
+        return self.piece_rows.searchsorted(rows, "right") - 1
+
+    def segments_with(self, rows: Mask) -> list[int]:
+        return [at for at in range(len(self.segments)) if rows[self.rows_of(at)].any()]
+
+    def by_segment(self, rows: Array) -> Iterator[tuple[int, Array | slice]]:
+        """Yield each segment that holds some of `rows`, and which of them those are."""
+        if (rows[1:] >= rows[:-1]).all():
+            order, cuts = None, rows.searchsorted(self.first_rows)
+        else:
+            order = rows.argsort(kind="stable")
+            cuts = rows[order].searchsorted(self.first_rows)
+        for segment in (cuts[1:] > cuts[:-1]).nonzero()[0].tolist():
+            which = slice(cuts[segment], cuts[segment + 1])
+            yield segment, which if order is None else order[which]
+
+    def lengths(self, rows: Mask) -> Array:
+        """Return the words in each row. That is right for `rows`, and for all joined rows."""
+        return self.lengths_in(self.segments_with(rows))
+
+    def lengths_in(self, segments: Iterable[int]) -> Array:
+        new = sorted(set(segments) - self._has_lengths)
+        prefetch((self.segments[at], "length", None) for at in new)
+        for at in new:
+            self._lengths[self.rows_of(at)] = self.segments[at].lengths
+        self._has_lengths.update(new)
+        return self._lengths
+
+    @cached_property
+    def _lengths(self) -> Array:
+        lengths = np.zeros(self.row_count, np.int32)
+        lengths[self.joins.rows] = self.joins.lengths
+        return lengths
+
+    def words_in(self, rows: Mask) -> int:
+        return int(self.lengths(rows).sum(where=rows, dtype=np.int64))
+
+    def document_lengths(self, documents: Array) -> Array:
+        lengths = self.lengths_in(segment for segment, _ in self.by_segment(documents))[documents]
+        return self.joins.whole_lengths(documents, lengths)
+
+    def labels(self, pieces: Array) -> tuple[list[Label], Array]:
+        """Return the labels of the files of live `pieces`, and each piece's place among them."""
+        files = self.pieces["file"][pieces]
+        firsts = run_starts(files)
+        places = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(files)))
+        return self.view.labels.of(files[firsts].tolist()), places
+
+    def names(self, rows: Array) -> list[str]:
+        """Return the name of the document of each of `rows`, which are live."""
+        pieces = self.pieces_of(rows)
+        labels, places = self.labels(pieces)
+        names = np.array([label.name for label in labels], object)[places]
+        records = self.pieces["first_document"][pieces].nonzero()[0]
+        groups = [(at, records[which]) for at, which in self.by_segment(rows[records])]
+        for at, chosen in groups:
+            names[chosen] = self.segments[at].names(
+                rows[chosen] - self.first_rows[at], names[chosen]
+            )
+        found: list[str] = names.tolist()
+        return found
+
+    def stored_order(self, rows: Array) -> Array:
+        """Return the order of `rows` by file and place in it, which no merge changes."""
+        pieces = self.pieces_of(rows)
+        return np.lexsort((rows, self.pieces["number"][pieces], self.pieces["file"][pieces]))
+
+    def texts(self, rows: Array) -> list[bytes]:
+        texts = np.empty(len(rows), object)
+        for at, which in self.by_segment(rows):
+            texts[which] = self.segments[at].texts(rows[which] - self.first_rows[at])
+        found: list[bytes] = texts.tolist()
+        return found

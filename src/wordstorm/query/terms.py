@@ -1,0 +1,131 @@
+"""Where is a term in each segment's dictionary, and how often does it occur in some rows?"""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import count, repeat
+
+import numpy as np
+
+from wordstorm.model.arrays import Array, Mask, joined, run_starts, starts_of, sum_by
+from wordstorm.query.snapshot import Snapshot
+from wordstorm.segment.reader import pages_of, prefetch
+from wordstorm.segment.vocabulary import TermSums
+
+_FEW_TERMS = 100  # which are looked up one by one. For more, whole dictionaries are read
+_POSTINGS = ("frequencies", "rows", "counts")
+
+
+class Matches:
+    """One term, or all but the `hidden` ones that start with it, in each segment that has any."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        term: bytes,
+        *,
+        prefix: bool = False,
+        hidden: Collection[bytes] = (),
+    ) -> None:
+        self._snapshot, segments = snapshot, snapshot.segments
+        if prefix:
+            prefetch((segment, "terms", segment.prefix_pages(term)) for segment in segments)
+            found = [
+                [id for it, id in segment.with_prefix(term).items() if it not in hidden]
+                for segment in segments
+            ]
+            self.ids = {at: np.array(ids) for at, ids in enumerate(found) if ids}
+        else:
+            self.ids = {at: ids for at, _, ids in _find(snapshot, range(len(segments)), [term])}
+
+    def postings(self, rows: Mask) -> tuple[Array, Array]:
+        """Return those of `rows` that have a match, in order, and how many each has."""
+        found, counts = self._postings
+        kept = rows[found]
+        return (found, counts) if kept.all() else (found[kept], counts[kept])
+
+    @cached_property
+    def _postings(self) -> tuple[Array, Array]:
+        snapshot, rows, counts = self._snapshot, [], []
+        pages = {at: pages_of(ids)[0] for at, ids in self.ids.items()}
+        prefetch((snapshot.segments[at], name, pages[at]) for at in pages for name in _POSTINGS)
+        for at, ids in self.ids.items():
+            found = snapshot.segments[at].postings(ids)
+            summed = (
+                sum_by(found.rows, found.counts) if len(ids) > 1 else (found.rows, found.counts)
+            )
+            rows.append(summed[0] + snapshot.first_rows[at])
+            counts.append(summed[1])
+        return joined(rows), joined(counts)
+
+
+def totals_and_documents(snapshot: Snapshot, rows: Mask, terms: Sequence[bytes]) -> Array:
+    """Return each of the distinct `terms`' count in `rows`, and its documents, as two rows."""
+    sums, joins = np.zeros((2, len(terms)), np.int64), snapshot.joins
+    # Where a segment's every row is a whole document and is wanted, its dictionary has the answer.
+    is_plain = rows.copy()
+    is_plain[joins.rows] = False
+    found = list(_find(snapshot, snapshot.segments_with(rows), terms))
+    plain = {at for at, _, _ in found if is_plain[snapshot.rows_of(at)].all()}
+    if len(terms) <= _FEW_TERMS:
+        prefetch(
+            (snapshot.segments[at], name, pages)
+            for at, _, ids in found
+            for pages in [pages_of(ids)[0]]
+            for name in _POSTINGS[: 1 if at in plain else None]
+        )
+    pairs = []  # of a term and a document that has joined rows
+    for at, which, ids in found:
+        if at in plain:
+            sums[:, which] += snapshot.segments[at].frequencies(ids).T[::-1]
+            continue
+        postings = snapshot.segments[at].postings(ids)
+        own, starts = postings.rows + snapshot.first_rows[at], starts_of(postings.sizes)
+        is_wanted, is_whole = rows[own], is_plain[own]
+        sums[0, which] += np.add.reduceat(postings.counts * is_wanted, starts, dtype=np.int64)
+        sums[1, which] += np.add.reduceat(is_whole, starts, dtype=np.int64)
+        shared = (is_wanted & ~is_whole).nonzero()[0]
+        owners = which[starts.searchsorted(shared, "right") - 1]
+        pairs.append(owners * snapshot.row_count + joins.documents(own[shared]))
+    each = np.sort(joined(pairs))
+    sums[1] += np.bincount(
+        each[run_starts(each)] // max(snapshot.row_count, 1), minlength=len(terms)
+    )
+    return sums
+
+
+def all_totals(snapshot: Snapshot, *parts: Mask) -> tuple[list[bytes], Array]:
+    """Return the terms that occur in any of `parts`, and a row of their counts for each part."""
+    sums = TermSums(len(parts))
+    for at in snapshot.segments_with(np.logical_or.reduce(parts)):
+        segment, postings, columns = snapshot.segments[at], None, []
+        for rows in (part[snapshot.rows_of(at)] for part in parts):
+            if rows.all():
+                columns.append(segment.frequencies()[:, 1])
+            elif rows.any() and segment.term_count:
+                postings = postings or segment.postings()
+                counts, starts = postings.counts * rows[postings.rows], starts_of(postings.sizes)
+                columns.append(np.add.reduceat(counts, starts, dtype=np.int64))
+            else:
+                columns.append(np.zeros(segment.term_count, np.int64))
+        ids = np.logical_or.reduce(columns).nonzero()[0]
+        sums.count(segment.terms(ids), *(column[ids] for column in columns))
+    return sums.terms(), sums.sums()
+
+
+def _find(
+    snapshot: Snapshot, places: Sequence[int], terms: Sequence[bytes]
+) -> Iterator[tuple[int, Array, Array]]:
+    """Yield each segment that has any of `terms`, which of them it has, and their ids, rising."""
+    segments = {at: snapshot.segments[at] for at in places}
+    if len(terms) > _FEW_TERMS:
+        wanted = dict(zip(terms, count())).get
+        for at, segment in segments.items():
+            which = np.fromiter(map(wanted, segment.strings("terms"), repeat(-1)), np.int64)
+            if len(ids := (which >= 0).nonzero()[0]):
+                yield at, which[ids], ids
+        return
+    prefetch((it, "terms", it.term_page(term)) for it in segments.values() for term in terms)
+    for at, segment in segments.items():
+        if found := sorted((id, n) for n, id in enumerate(map(segment.find, terms)) if id >= 0):
+            ids, which = np.array(found).T
+            yield at, which, ids

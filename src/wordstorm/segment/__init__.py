@@ -1,0 +1,1 @@
+"""How is a segment built, read and merged? Nothing here knows of Redis."""

@@ -1,0 +1,81 @@
+"""How do parsed pieces become a segment's contents?"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from wordstorm.analysis.tokenizer import Tokenizer
+from wordstorm.model.arrays import Array, joined
+from wordstorm.model.documents import BOUNDARY, Document, Parsed
+from wordstorm.model.ids import FileId
+from wordstorm.model.receipts import PieceReport
+from wordstorm.segment.layout import PIECE, ROW_BYTES, Column, Contents
+
+
+class ParsedPiece(NamedTuple):
+    file: FileId
+    number: int
+    first_document: int
+    arrived: float
+    parsed: Parsed
+
+
+class SegmentBuilder:
+    def __init__(self, tokenizer: Tokenizer, pause: Callable[[], None] = lambda: None) -> None:
+        self._tokenizer, self._pause = tokenizer, pause
+        self._pieces: list[tuple[int, int, int, int, int, int, float]] = []
+        self._documents: list[Document] = []
+        self._lengths: list[int] = []
+        self._texts: list[bytes] = []
+        self._starts: list[Array] = []
+        self._ends: list[Array] = []
+        self.text_bytes = 0
+
+    def add(self, pieces: Sequence[ParsedPiece]) -> list[PieceReport]:
+        """Add all of `pieces` and report on each, or raise and add none."""
+        documents = [document for piece in pieces for document in piece.parsed.documents]
+        text = BOUNDARY.join([*(document.text for document in documents), b""])
+        starts, ends = self._tokenizer.spans(text, self._pause)
+        sizes = [len(document.text) for document in documents]
+        row_ends = (np.array(sizes, np.int64) + 1).cumsum()
+        lengths = np.diff(starts.searchsorted(row_ends), prepend=0).tolist()
+        starts += self.text_bytes
+        ends += self.text_bytes
+        reports, first = [], 0
+        for file, number, first_document, arrived, parsed in pieces:
+            rows = len(parsed.documents)
+            reports.append(parsed.report(lengths[first : first + rows]))
+            words, size = reports[-1].words, sum(sizes[first : first + rows]) + ROW_BYTES * rows
+            self._pieces.append((file, number, first_document, rows, words, size, arrived))
+            first += rows
+        self._documents += documents
+        self._lengths += lengths
+        self._texts.append(text)
+        self._starts.append(starts)
+        self._ends.append(ends)
+        self.text_bytes += len(text)
+        return reports
+
+    def contents(self) -> Contents:
+        spans = joined(self._starts), joined(self._ends)
+        terms, tokens = self._tokenizer.tokens(b"".join(self._texts), spans)
+        self._pause()
+        columns: dict[str, Column] = {"length": np.array(self._lengths, np.int64)}
+        columns |= _columns(self._documents)
+        return Contents(np.array(self._pieces, PIECE), columns, terms, tokens)
+
+
+def _columns(documents: list[Document]) -> dict[str, Column]:
+    columns: dict[str, Column] = {"text": [it.text for it in documents]}
+    if any(it.name for it in documents):
+        columns["name"] = [(it.name or "").encode() for it in documents]
+    if any(it.line for it in documents):
+        columns["line"] = np.array([it.line or 0 for it in documents], np.int64)
+    if any(it.date is not None for it in documents):
+        columns["date"] = np.array([it.date for it in documents], np.float64)
+    if any(it.records for it in documents):
+        encode = msgspec.json.encode
+        columns["records"] = [encode(it.records) if it.records else b"" for it in documents]
+    return columns

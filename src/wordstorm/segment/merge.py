@@ -1,0 +1,45 @@
+"""How do some pieces of several segments become one segment? No text is split again."""
+
+from collections.abc import Sequence
+from itertools import chain, compress, count
+
+import numpy as np
+
+from wordstorm.model.arrays import ranges, starts_of
+from wordstorm.segment.layout import OPTIONAL, Column, Contents
+from wordstorm.segment.reader import Segment
+
+
+def select(segment: Segment, places: Sequence[int]) -> Contents:
+    """Return the contents of the pieces at `places`, which rise."""
+    contents = segment.contents()
+    if len(places) == len(contents.pieces):
+        return contents
+    rows, lengths = segment.rows_of(places), segment.lengths
+    tokens = contents.tokens[ranges(starts_of(lengths)[rows], lengths[rows])]
+    is_used = np.bincount(tokens, minlength=len(contents.terms)) > 0
+    columns: dict[str, Column] = {
+        name: [values[row] for row in rows.tolist()] if isinstance(values, list) else values[rows]
+        for name, values in contents.columns.items()
+    }
+    terms = list(compress(contents.terms, is_used.tolist()))
+    return Contents(contents.pieces[places], columns, terms, (is_used.cumsum() - 1)[tokens])
+
+
+def concatenate(parts: Sequence[Contents]) -> Contents:
+    terms = list(dict.fromkeys(sorted(chain.from_iterable(part.terms for part in parts))))
+    ids = dict(zip(terms, count())).__getitem__
+    tokens = [np.array(list(map(ids, part.terms)), np.int32)[part.tokens] for part in parts]
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    columns = {name: _concatenated(name, parts) for name in names}
+    pieces = np.concatenate([part.pieces for part in parts])
+    return Contents(pieces, columns, terms, np.concatenate(tokens))
+
+
+def _concatenated(name: str, parts: Sequence[Contents]) -> Column:
+    none = OPTIONAL.get(name)
+    columns = [part.columns.get(name, [none] * len(part.columns["text"])) for part in parts]
+    if name == "text" or isinstance(none, bytes):
+        return list(chain.from_iterable(columns))  # type: ignore[arg-type]
+    kind = np.float64 if isinstance(none, float) else np.int64
+    return np.concatenate([np.asarray(column, kind) for column in columns])

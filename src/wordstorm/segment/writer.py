@@ -1,0 +1,85 @@
+"""How do a segment's contents become its bytes?"""
+
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+
+import msgspec
+import numpy as np
+import zstandard
+
+from wordstorm.model.arrays import Array, run_starts, starts_of
+from wordstorm.model.documents import BOUNDARY
+from wordstorm.segment import layout
+from wordstorm.segment.layout import Column, ColumnEntry, Contents, Header
+
+
+def write(contents: Contents, pause: Callable[[], None] = lambda: None) -> bytes:
+    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+    entries: dict[str, ColumnEntry] = {}
+    frames: list[bytes] = []
+
+    def add(name: str, values: Column, cuts: list[int] | None = None) -> None:
+        pages = list(pairwise(cuts or [0, len(values)]))
+        if isinstance(values, list):
+            kind = layout.TEXT
+            new = [compress(BOUNDARY.join([*values[start:end], b""])) for start, end in pages]
+        else:
+            narrow = _narrowest(values)
+            kind, new = narrow.dtype.str, [compress(narrow[start:end].data) for start, end in pages]
+        offsets = accumulate(map(len, new), initial=sum(map(len, frames)))
+        entries[name] = ColumnEntry(kind, list(offsets))
+        frames.extend(new)
+        pause()
+
+    # What every question reads comes first, where opening the segment is likely to fetch it too.
+    add("pieces", contents.pieces.view(np.uint8))
+    columns = dict(contents.columns)
+    texts, lengths = columns.pop("text"), np.asarray(columns["length"])
+    for name, values in columns.items():
+        add(name, values)
+    terms = contents.terms
+    term_cuts = [*range(0, len(terms), layout.PAGE_TERMS), len(terms)]
+    frequencies, rows, counts = _postings(contents.tokens, lengths, len(terms))
+    posting_cuts = _ends(frequencies[:, 0])[term_cuts].tolist()
+    add("terms", terms, term_cuts)
+    add("frequencies", frequencies.ravel(), [2 * cut for cut in term_cuts])
+    add("rows", rows, posting_cuts)
+    add("counts", counts, posting_cuts)
+    text_ends = _ends(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    row_cuts = [*run_starts(text_ends[:-1] // layout.PAGE_TEXT_BYTES).tolist(), len(texts)]
+    add("tokens", contents.tokens, _ends(lengths)[row_cuts].tolist())
+    add("text", texts, row_cuts)
+    header = Header(entries, terms[:: layout.PAGE_TERMS], row_cuts, len(terms))
+    packed = compress(msgspec.msgpack.encode(header))
+    return b"".join([len(packed).to_bytes(layout.HEADER_SIZE_BYTES, "little"), packed, *frames])
+
+
+def _ends(sizes: Array) -> Array:
+    return np.concatenate([[0], sizes.cumsum(dtype=np.int64)])
+
+
+def _narrowest(values: Array) -> Array:
+    if values.dtype.kind == "f":
+        return values.astype("<f8")
+    largest = int(values.max(initial=0))
+    # Not `<u8`, which numpy turns into floats when it meets signed numbers.
+    return values.astype(f"<u{np.min_scalar_type(largest).itemsize}".replace("u8", "i8"))
+
+
+def _postings(tokens: Array, lengths: Array, terms: int) -> tuple[Array, Array, Array]:
+    """Return the columns `frequencies`, `rows` and `counts`."""
+    # A radix sort, by 16 bits at a time. numpy's quicksort is slow on some processors.
+    order = tokens.astype(np.uint16).argsort(kind="stable")
+    if terms > 1 << 16:
+        order = order[(tokens[order] >> 16).astype(np.uint16).argsort(kind="stable")]
+    owners = np.arange(len(lengths), dtype=np.int32).repeat(lengths).take(order)
+    totals = np.bincount(tokens, minlength=terms)
+    is_first = np.ones(len(tokens), np.bool_)
+    np.not_equal(owners[1:], owners[:-1], out=is_first[1:])
+    is_first[starts_of(totals)] = True
+    firsts = is_first.nonzero()[0]
+    rows, term_starts = owners.take(firsts), firsts.searchsorted(starts_of(totals))
+    steps = np.diff(rows, prepend=0)
+    steps[term_starts] = rows[term_starts]
+    spreads, counts = np.diff(term_starts, append=len(rows)), np.diff(firsts, append=len(tokens))
+    return np.stack([spreads, totals], axis=1), steps, counts

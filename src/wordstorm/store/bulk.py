@@ -1,0 +1,73 @@
+"""How are thousands of commands or arguments packed at once? Without a Python step for each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wordstorm.model.arrays import Array
+from wordstorm.store.client import Batch
+
+_STRING = b"$%d\r\n%b\r\n"
+_PADDING, _RUN_END = b"\0", b"\1"
+
+
+def one_command(verb: str, key: str, members: Array, scores: Array | None = None) -> Batch:
+    """Pack `VERB KEY [SCORE] MEMBER...`, unless there are no members."""
+    batch, values = Batch(), members.tolist()
+    if values:
+        head = b"".join(_STRING % (len(it), it) for it in (verb.encode(), key.encode()))
+        columns, each = [map(len, values), values], 1
+        if scores is not None:
+            columns, each = [_spelled([scores], np.arange(len(scores))), *columns], 2
+        body = _filled(b"%b" * (each - 1) + _STRING, len(values), columns)
+        batch.add_packed(b"*%d\r\n%b%b" % (2 + each * len(values), head, body), 1)
+    return batch
+
+
+def commands(
+    verb: str, prefix: bytes, names: Array, firsts: Array, numbers: Sequence[Array]
+) -> Batch:
+    """Pack a command on the key `prefix` + name for each name. The prefix holds no `%`.
+
+    Its arguments are a run of the rows of the columns `numbers`. `firsts` says where each starts.
+    """
+    batch, values = Batch(), names.tolist()
+    if values:
+        arguments = 2 + len(numbers) * np.diff(firsts, append=len(numbers[0]))
+        key_sizes = np.fromiter(map(len, values), np.int64, len(values)) + len(prefix)
+        template = b"*%%d\r\n%b$%%d\r\n%b%%b\r\n%%b" % (
+            _STRING % (len(verb), verb.encode()),
+            prefix,
+        )
+        columns = [arguments.tolist(), key_sizes.tolist(), values, _spelled(numbers, firsts)]
+        batch.add_packed(_filled(template, len(values), columns), len(values))
+    return batch
+
+
+def _filled(template: bytes, times: int, columns: Sequence[Any]) -> bytes:
+    values: list[Any] = [None] * (times * len(columns))
+    for at, column in enumerate(columns):
+        values[at :: len(columns)] = column
+    return template * times % tuple(values)
+
+
+def _spelled(columns: Sequence[Array], firsts: Array) -> list[bytes]:
+    """Pack each run of rows of positive numbers."""
+    table = np.vstack(list(map(_digits, columns)))
+    table[-1, firsts[1:] - 1] = _RUN_END[0]
+    return table.T.tobytes().translate(None, _PADDING).split(_RUN_END)
+
+
+def _digits(numbers: Array) -> Array:
+    """Spell positive numbers as Redis's protocol does: a column of bytes for each, with padding."""
+    width = len(str(numbers.max()))
+    blank = b"$\0\0\r\n%b\r\n\0" % bytes(width)
+    table = np.frombuffer(blank, np.uint8)[:, None].repeat(len(numbers), axis=1)
+    sizes = np.zeros(len(numbers), np.uint8)
+    for column in reversed(range(5, 5 + width)):
+        has_digit, rest = numbers > 0, numbers // 10
+        table[column] = (numbers - 10 * rest + ord("0")) * has_digit
+        numbers, sizes = rest, sizes + has_digit
+    table[1], table[2] = (sizes > 9) * ord("1"), sizes % 10 + ord("0")
+    return table

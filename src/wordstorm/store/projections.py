@@ -1,0 +1,123 @@
+"""How does an update change the public keys of one shard, exactly once?
+
+The change is one transaction, which spends the update's ticket for the shard. It watches the ticket
+and the shard's version, so it fails whole if the ticket has been spent or cancelled, or if anyone
+has changed the shard since it was read.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordstorm.model.arrays import Array, Mask, run_starts, runs
+from wordstorm.model.ids import TaskId
+from wordstorm.store import bulk, torn
+from wordstorm.store.client import Batch, RedisClient, flat
+from wordstorm.store.keys import NAMES_SHARD, Keys
+
+
+class Ticket(NamedTuple):
+    update: TaskId
+    shard: int
+    after: TaskId | None
+
+
+class TotalChanges(NamedTuple):
+    terms: Array
+    changes: Array
+
+
+class PostingChanges(NamedTuple):
+    """Grouped by term. None is zero."""
+
+    terms: Array
+    ids: Array  # by posting, like the rest: its place in `terms`
+    documents: Array
+    changes: Array
+    is_new: Mask  # the document has no postings yet, so the change is its count
+
+    def only(self, chosen: Mask | slice) -> "PostingChanges":
+        return PostingChanges(self.terms, *(column[chosen] for column in self[1:]))
+
+
+def apply_words(
+    client: RedisClient, keys: Keys, ticket: Ticket, totals: TotalChanges, postings: PostingChanges
+) -> None:
+    """Add the changes in `totals` and `postings`. A second call changes nothing."""
+    rising = postings.changes > 0
+    fixed = _set_postings(keys, postings.only(postings.is_new))
+    fixed.extend(_raise_postings(keys, postings.only(rising & ~postings.is_new)))
+    falling = postings.only(~rising)
+    by_key = [
+        (keys.word_prefix + falling.terms[id], falling.documents[at].tolist(), falling.changes[at])
+        for id, at in runs(falling.ids)
+    ]
+    reads = Batch(("HMGET", key, *documents) for key, documents, _ in by_key)
+    reads.extend(bulk.one_command("ZMSCORE", keys.counts, totals.terms))
+
+    def writes(before: list[Any]) -> Batch:
+        batch = _change_totals(keys, totals, before.pop()) if len(totals.terms) else Batch()
+        batch.extend(fixed)
+        for (key, documents, changes), counts in zip(by_key, before, strict=True):
+            after = (int(was or 0) + it for was, it in zip(counts, changes.tolist(), strict=True))
+            found = list(zip(documents, after, strict=True))
+            batch.add_each(("HSET", key), flat(pair for pair in found if pair[1] > 0))
+            batch.add_each(("HDEL", key), [document for document, left in found if left <= 0])
+        return batch
+
+    _spend(client, keys, ticket, reads, writes)
+
+
+def apply_names(
+    client: RedisClient, keys: Keys, ticket: Ticket, names: dict[int, str | None]
+) -> None:
+    """Name documents, and take out those whose name is None. A second call changes nothing."""
+    assert ticket.shard == NAMES_SHARD
+    batch = Batch()
+    batch.add_each(("HDEL", keys.names), [id for id, name in names.items() if name is None])
+    batch.add_each(("HSET", keys.names), flat((id, name) for id, name in names.items() if name))
+    _spend(client, keys, ticket, Batch(), lambda _: batch)
+
+
+def _spend(
+    client: RedisClient,
+    keys: Keys,
+    ticket: Ticket,
+    reads: Batch,
+    writes: Callable[[list[Any]], Batch],
+) -> None:
+    mine, version = keys.shard_ticket(ticket.update, ticket.shard), keys.shard_version(ticket.shard)
+    earlier = keys.shard_tickets(ticket.after) if ticket.after else []
+    checks = Batch([("EXISTS", keys.meta, mine), ("EXISTS", keys.meta, *earlier)])
+    checks.extend(reads)
+    with client.connection() as connection:
+        while True:
+            present, ahead, *before = connection.watch([keys.meta, mine, version], checks)
+            may_apply = (present, ahead) == (2, 1)
+            if not may_apply:
+                return
+            batch = Batch([("DEL", mine), ("INCR", version)])
+            batch.extend(writes(before))
+            if connection.commit(torn.with_torn_marker(keys, batch)) is not None:
+                return
+
+
+def _change_totals(keys: Keys, totals: TotalChanges, before: list[bytes | None]) -> Batch:
+    """Write the totals in order of score, which Redis takes faster than a ZINCRBY for each."""
+    after = np.array([float(score or 0) for score in before], np.int64) + totals.changes
+    emptied, kept = np.split(after.argsort(kind="stable"), [np.count_nonzero(after <= 0)])
+    batch = bulk.one_command("ZREM", keys.counts, totals.terms[emptied])
+    batch.extend(bulk.one_command("ZADD", keys.counts, totals.terms[kept], after[kept]))
+    return batch
+
+
+def _set_postings(keys: Keys, postings: PostingChanges) -> Batch:
+    firsts = run_starts(postings.ids)
+    terms, pairs = postings.terms[postings.ids[firsts]], (postings.documents, postings.changes)
+    return bulk.commands("HSET", keys.word_prefix, terms, firsts, pairs)
+
+
+def _raise_postings(keys: Keys, postings: PostingChanges) -> Batch:
+    terms, pairs = postings.terms[postings.ids], (postings.documents, postings.changes)
+    return bulk.commands("HINCRBY", keys.word_prefix, terms, np.arange(len(terms)), pairs)

@@ -1,0 +1,121 @@
+"""What are the public keys owed? An update is recorded in the same step as its cause."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from wordstorm.model.ids import FileId, SegmentId, TaskId
+from wordstorm.store.client import Batch, Connection, RedisClient, flat, pairs
+from wordstorm.store.keys import NAMES_SHARD, SHARDS, Keys
+from wordstorm.store.writer import Writer
+
+# Which public keys are right, once the updates are applied. `partial` is `counts`, beside others
+# that are still to be cleared.
+Public = Literal["all", "counts", "partial", "none"]
+Places = dict[SegmentId, list[int]]  # of pieces
+
+
+class FileChange(msgspec.Struct, array_like=True, gc=False):
+    name: str
+    is_document: bool  # so `names` should have it
+    is_new: bool  # no `word:` key has it yet
+
+
+class Update(msgspec.Struct, array_like=True):
+    """Part of the storage format, since an update outlives the spout that recorded it."""
+
+    number: int  # rises from each update to the next
+    totals: bool  # it is for `counts`
+    postings: bool  # it is for `word:WORD` and `names`
+    after: TaskId | None = None  # the update to its files that must be applied first
+    files: dict[FileId, FileChange] = {}
+    added: Places = {}
+    removed: Places = {}
+    renamed: Places = {}
+
+    def shards(self) -> list[int]:
+        """Names go first, so that a document is nearly always named before it has postings."""
+        return [NAMES_SHARD] * self.postings + [*range(SHARDS)] * bool(self.added or self.removed)
+
+    def segments(self) -> set[SegmentId]:
+        return {*self.added, *self.removed, *self.renamed}
+
+
+decode = msgspec.msgpack.Decoder(Update).decode
+
+
+def record(writer: Writer, id: TaskId, update: Update) -> None:
+    keys = writer.keys
+    writer.add("HSET", keys.updates, id, msgspec.msgpack.encode(update))
+    writer.add("MSET", *flat((keys.shard_ticket(id, shard), 1) for shard in update.shards()))
+
+
+def unspent_shards(client: RedisClient, keys: Keys, id: TaskId) -> list[int]:
+    tickets = client.execute("MGET", *keys.shard_tickets(id))
+    return [shard for shard in (NAMES_SHARD, *range(SHARDS)) if tickets[shard]]
+
+
+def close(writer: Writer, id: TaskId) -> bool:
+    """Close an update if every shard has applied it, and say whether that is so."""
+    tickets = writer.keys.shard_tickets(id)
+    if writer.client.execute("EXISTS", *tickets):
+        return False
+    writer.must_not_exist += tickets
+    writer.add("HDEL", writer.keys.updates, id)
+    return True
+
+
+def cancel(writer: Writer, id: TaskId) -> None:
+    writer.add("DEL", *writer.keys.shard_tickets(id))
+    writer.add("HDEL", writer.keys.updates, id)
+
+
+def read(client: RedisClient, keys: Keys, id: TaskId) -> Update | None:
+    data = client.execute("HGET", keys.updates, id)
+    return decode(data) if data else None
+
+
+def read_all(client: RedisClient, keys: Keys) -> dict[TaskId, Update]:
+    """Return the updates that are open, oldest first."""
+    found = {TaskId(id.decode()): decode(it) for id, it in client.hash(keys.updates, 50).items()}
+    return dict(sorted(found.items(), key=lambda it: it[1].number))
+
+
+def needed_segments(connection: Connection, keys: Keys) -> set[SegmentId]:
+    found = dict(pairs(connection.execute("HGETALL", keys.updates)))
+    reads = (("EXISTS", *keys.shard_tickets(TaskId(id.decode()))) for id in found)
+    unspent = zip(found.values(), connection.exchange(Batch(reads)), strict=True)
+    return {id for data, tickets in unspent if tickets for id in decode(data).segments()}
+
+
+def read_public(client: RedisClient, keys: Keys) -> Public:
+    return (client.execute("HGET", keys.stats, "public") or b"none").decode()  # type: ignore[return-value]
+
+
+def save_public(writer: Writer, public: Public) -> None:
+    writer.add("HSET", writer.keys.stats, "public", public)
+    writer.add("HINCRBY", writer.keys.stats, "version", 1)
+
+
+def clear_public(writer: Writer, *, totals: bool) -> Iterator[None]:
+    """Delete `word:WORD` and `names`, and with `totals`, `counts`. Commit at each yield."""
+    keys = writer.keys
+    writer.add("UNLINK", keys.names, *[keys.counts] * totals)
+    for found in writer.client.scan("SCAN", None, 5000, keys.word_prefix + b"*"):
+        if found:
+            writer.add("UNLINK", *found)
+        yield
+
+
+def note_damage(client: RedisClient, keys: Keys, update: TaskId, segment: SegmentId) -> None:
+    """Say that a segment is damaged, unless it is only gone because the update is done."""
+    tickets = keys.shard_tickets(update)
+    with client.connection() as connection:
+        exists, unspent = connection.watch(tickets, [("EXISTS", keys.meta), ("EXISTS", *tickets)])
+        if exists and unspent:
+            connection.commit(Batch([("SADD", keys.damaged, segment)]))
+
+
+def damaged_segments(client: RedisClient, keys: Keys) -> set[SegmentId]:
+    return {SegmentId(id.decode()) for id in client.execute("SMEMBERS", keys.damaged)}
