@@ -193,7 +193,7 @@ class Storm(RuleBasedStateMachine):
         before = self.pipeline.answered_postings()
         # Segments this small would be read whole as they are opened, and leave no middle.
         with (
-            mock.patch("wordstorm.segment.reader._HEAD_BYTES", 8),
+            mock.patch("wordstorm.segment.reader.HEAD_BYTES", 8),
             before_next(SegmentSource, "__call__", edit, skip=reads),
         ):
             found = self.pipeline.answered_postings()

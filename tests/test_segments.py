@@ -138,7 +138,7 @@ def test_a_question_sees_one_moment_however_the_index_changes_under_it(start, re
     def ask():
         return [(it.ngram, it.count) for it in pipeline.index.ngrams(2, 1)]
 
-    monkeypatch.setattr("wordstorm.segment.reader._HEAD_BYTES", 8)
+    monkeypatch.setattr("wordstorm.segment.reader.HEAD_BYTES", 8)
     pipeline = start(tuning=SMALL)
     pipeline.settle({"a.txt": "old text\n" * 20})
     with before_next(

@@ -22,7 +22,9 @@ from wordstorm.query.index import Index
 from wordstorm.source.watch import Watch
 from wordstorm.store.signals import PostedRequest, Request
 
-SMALL = Tuning(piece_bytes=32, block_bytes=100, update_bytes=200, express_bytes=32, segment_bytes=2000)
+SMALL = Tuning(
+    piece_bytes=32, block_bytes=100, update_bytes=200, express_bytes=32, segment_bytes=2000
+)
 
 
 class Deaf(Watch):

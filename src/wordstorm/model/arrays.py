@@ -1,6 +1,7 @@
 """How are runs of values laid end to end in one array, and found again?"""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +10,15 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
+
+
+@cache
+def keep_large_blocks() -> None:
+    """Have glibc reuse the memory of arrays, where it would fault in new pages for each.
+
+    It does so for blocks up to the size of the largest that has been freed, to a limit of 32 MiB.
+    """
+    bytes(30 << 20)
 
 
 def starts_of(sizes: Array) -> Array:

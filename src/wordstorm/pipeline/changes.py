@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from wordstorm.model.arrays import Array, joined, run_starts, sum_by
-from wordstorm.segment.reader import Segment, Source, open_segments
+from wordstorm.segment.columns import Source
+from wordstorm.segment.reader import Segment, open_segments
+from wordstorm.segment.strings import Strings
 from wordstorm.segment.vocabulary import Vocabulary
 from wordstorm.store.keys import SHARDS, shard_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
@@ -18,14 +20,21 @@ class Changes:
     def __init__(self, update: Update, source: Source) -> None:
         self.update = update
         self._segments = {it.id: it for it in open_segments(update.segments(), source)}
-        vocabulary, pairs, changes = Vocabulary(), [], []
-        for sign, pieces in ((1, update.added), (-1, update.removed)):
-            for id, places in pieces.items():
-                terms, documents, counts = _postings(self._segments[id], places, vocabulary)
-                pairs.append(terms << _DOCUMENT_BITS | documents)
-                changes.append(sign * counts.astype(np.int64))
-        self._terms = np.array(vocabulary.terms(), object)
-        self._pairs, self._changes = joined(pairs), joined(changes)
+        found = [
+            (sign, *_postings(self._segments[id], places))
+            for sign, pieces in ((1, update.added), (-1, update.removed))
+            for id, places in pieces.items()
+        ]
+        terms, numbers = _numbered([own for _, own, *_ in found])
+        pairs, changes = [], []
+        for own, (sign, _, ids, documents, counts) in zip(numbers, found, strict=True):
+            pairs.append(own.take(ids) << _DOCUMENT_BITS | documents)
+            changes.append(sign * counts.astype(np.int64))
+        self._terms, self._pairs, self._changes = (
+            np.array(terms, object),
+            joined(pairs),
+            joined(changes),
+        )
         self._shards = np.fromiter(map(shard_of, self._terms), np.uint8, len(self._terms))
         sums = np.bincount(self._pairs >> _DOCUMENT_BITS, self._changes, len(self._terms))
         self._totals = sums.astype(np.int64) * update.totals
@@ -77,17 +86,24 @@ def _of_records(segment: Segment, places: list[int]) -> Array:
     return chosen.compress(segment.pieces["first_document"][chosen] > 0)
 
 
-def _postings(
-    segment: Segment, places: list[int], vocabulary: Vocabulary
-) -> tuple[Array, Array, Array]:
-    """Return the term, the document and the count of each posting of the pieces at `places`."""
+def _postings(segment: Segment, places: list[int]) -> tuple[Strings, Array, Array, Array]:
+    """Return the terms of the pieces at `places`, and each posting's term, document and count."""
     postings = segment.postings()
-    ids, rows, counts = postings.terms(), postings.rows, postings.counts
+    ids, rows, counts, used = postings.terms(), postings.rows, postings.counts, None
     if len(places) < len(segment.pieces):
         is_chosen = np.zeros(segment.row_count, np.bool_)
         is_chosen[segment.rows_of(places)] = True
         kept = is_chosen[rows]
         ids, rows, counts = ids[kept], rows[kept], counts[kept]
-    used, numbers = ids[run_starts(ids)], np.empty(segment.term_count, np.int64)
-    numbers[used] = vocabulary.add(segment.terms(used))
-    return numbers[ids], segment.document_ids()[rows], counts
+        used = ids[run_starts(ids)]
+        ids = used.searchsorted(ids)
+    return segment.terms(used), ids, segment.document_ids()[rows], counts
+
+
+def _numbered(parts: list[Strings]) -> tuple[list[bytes], list[Array]]:
+    """Return the distinct terms of `parts`, and the places among them of each part's own."""
+    if len(parts) == 1:
+        return parts[0].values(), [np.arange(len(parts[0].starts))]
+    vocabulary = Vocabulary()
+    numbers = list(map(vocabulary.add, parts))
+    return vocabulary.terms(), numbers

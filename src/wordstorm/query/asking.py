@@ -8,15 +8,15 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable
-from itertools import count
 from typing import IO, TypeVar
 
+from wordstorm.model.arrays import keep_large_blocks
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import SegmentId
 from wordstorm.query.narrowing import Filters
 from wordstorm.query.scope import Scope
 from wordstorm.query.snapshot import Snapshot
-from wordstorm.segment.reader import Extent
+from wordstorm.segment.columns import Extent
 from wordstorm.store.reads import Reader
 from wordstorm.store.segments import SegmentSource
 
@@ -28,22 +28,22 @@ _COPIED_BYTES = 1 << 18  # the largest segment copied at the first restart; then
 
 def ask(reader: Reader, filters: Filters, question: Callable[[Scope], T], commonest: int = 0) -> T:
     """With `commonest`, the moment includes enough of `counts` to find that many words in."""
+    keep_large_blocks()
     wanted = commonest + len(filters.hidden) + _SPARE_WORDS if commonest and filters.is_whole else 0
     view, failed = reader.view(commonest=wanted), set[SegmentId]()
     with contextlib.ExitStack() as cleanup:
         source = _Copies(SegmentSource(reader.client, reader.keys), cleanup)
-        for restarts in count():
+        while True:
             try:
-                if restarts:
-                    source.copy(view.manifest, _COPIED_BYTES * 4 ** (restarts - 1))
+                if failed:
+                    source.copy(view.manifest, _COPIED_BYTES * 4 ** (len(failed) - 1))
                 return question(Scope(Snapshot(reader, view, source), filters))
             except SegmentError as error:
                 view = reader.view(commonest=wanted)
-                # It may be in the manifest again because Redis went back in time, but not twice.
+                # One that was only merged away is in no later view, so it cannot fail twice.
                 if error.segment in failed:
                     raise
                 failed.add(error.segment)
-    raise AssertionError
 
 
 class _Copies:

@@ -12,6 +12,7 @@ from wordstorm.query.rows import DocumentCount, WordCount, per_million
 from wordstorm.query.scope import Scope
 from wordstorm.query.terms import Matches, all_totals, totals_and_documents
 from wordstorm.segment.reader import open_segments
+from wordstorm.segment.strings import Strings
 from wordstorm.segment.vocabulary import TermSums
 from wordstorm.store.reads import has_sound_totals
 
@@ -35,10 +36,10 @@ def _top_by_bounds(scope: Scope, n: int) -> list[WordCount] | None:
     if not view.commonest or not has_sound_totals(view) or len(owed) > _MOST_OWED_SEGMENTS:
         return None
     floor, sums = min(view.commonest.values()), TermSums()
-    sums.count(view.commonest, np.array(list(view.commonest.values())) - floor)
+    sums.count(Strings.of(view.commonest), np.array(list(view.commonest.values())) - floor)
     try:
         for segment in open_segments(owed, snapshot.source):
-            sums.count(segment.strings("terms"), segment.frequencies()[:, 1])
+            sums.count(segment.terms(), segment.frequencies()[:, 1])
     except SegmentError:
         return None
     terms, bounds = sums.terms(), sums.sums()[0] + floor

@@ -9,7 +9,7 @@ import numpy as np
 from wordstorm.model.arrays import Mask
 from wordstorm.model.documents import BOUNDARY
 from wordstorm.query.snapshot import Snapshot
-from wordstorm.segment.reader import prefetch
+from wordstorm.segment.columns import prefetch
 
 # A set is cut out with all that follows its bracket: leaving too much out only costs time.
 _WILD = re.compile(r"[*?]|\[.*", re.DOTALL)

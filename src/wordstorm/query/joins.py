@@ -51,7 +51,7 @@ class Joins:
     def whole_lengths(self, documents: Array, lengths: Array) -> Array:
         """Return the words in each document, given those in its first row."""
         which, places = self.among(documents)
-        lengths = lengths.astype(np.int64)
+        lengths = lengths.astype(np.int64) if len(which) else lengths
         lengths[which] = self._ends[self._lasts[places]] - self._starts[places]
         return lengths
 

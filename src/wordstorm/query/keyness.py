@@ -44,16 +44,15 @@ def compare(scope: Scope, glob: str, other_glob: str | None, n: int) -> list[Key
 
 def rising(scope: Scope, n: int) -> list[KeyWord]:
     """The window is `since`, or else the last tenth of the time that the text spans."""
-    rows = scope.rows_of_any_time & (scope.snapshot.lengths(scope.rows_of_any_time) > 0)
-    if not rows.any():
+    snapshot, rows, start = scope.snapshot, scope.rows_of_any_time, scope.filters.since
+    times = scope.times[rows & (snapshot.lengths(rows) > 0)]
+    if not len(times):
         return []
-    times, start = scope.times, scope.filters.since
     if start is None:
-        first, last = times[rows].min(), times[rows].max()
-        start = last - _LATEST_SHARE * (last - first)
-    latest, earlier = rows & (times >= start), rows & (times < start)
-    if not (latest.any() and earlier.any()):
+        start = times.max() - _LATEST_SHARE * np.ptp(times)
+    if not times.min() < start <= times.max():
         return []
+    latest, earlier = rows & (scope.times >= start), rows & (scope.times < start)
     return _key_words(scope, latest, earlier, n, only_marked=True)
 
 

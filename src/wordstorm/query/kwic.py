@@ -8,7 +8,7 @@ import numpy as np
 
 from wordstorm.model.arrays import Array
 from wordstorm.model.errors import UsageError
-from wordstorm.query.passages import Passages, one_line, passages
+from wordstorm.query.passages import Passages, passages, single_spaced
 from wordstorm.query.phrases import Phrase, Places
 from wordstorm.query.rows import Line
 from wordstorm.query.scope import Scope
@@ -17,7 +17,6 @@ from wordstorm.query.syntax import sequence
 Order = Literal["document", "left", "right"]
 
 WIDEST = 400
-_CONTEXT_BYTES = 2000
 
 
 def kwic(scope: Scope, query: str, n: int, sort: Order, width: int) -> list[Line]:
@@ -68,18 +67,9 @@ def _occurrences(scope: Scope, phrase: Phrase, n: int) -> tuple[Places, list[str
 
 
 def _parts(some: Passages, size: int, width: int) -> Iterator[tuple[str, str, str]]:
-    text, likely = some.text, min(2 * width + 8, _CONTEXT_BYTES)
-    spans = (
-        some.first_bytes,
-        some.starts[some.words],
-        some.ends[some.words + size - 1],
-        some.end_bytes,
-    )
-    for first, start, end, last in zip(*(it.tolist() for it in spans), strict=True):
-        left = one_line(text[max(first, start - likely) : start])
-        if len(left) <= width and start - likely > first:
-            left = one_line(text[max(first, start - _CONTEXT_BYTES) : start])
-        right = one_line(text[end : min(last, end + likely)])
-        if len(right) <= width and end + likely < last:
-            right = one_line(text[end : min(last, end + _CONTEXT_BYTES)])
-        yield left[-width:].lstrip(), one_line(text[start:end]), right[:width].rstrip()
+    spans = some.starts[some.words], some.ends[some.words + size - 1]
+    text, places = single_spaced(some.text, np.stack([some.first_bytes, *spans, some.end_bytes]))
+    first, start, end, last = places
+    edges = np.stack([np.maximum(first, start - width), start, end, np.minimum(last, end + width)])
+    for left, start, end, right in zip(*edges.tolist(), strict=True):
+        yield text[left:start].lstrip(), text[start:end], text[end:right].rstrip()

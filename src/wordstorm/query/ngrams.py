@@ -15,7 +15,9 @@ from wordstorm.segment.vocabulary import Vocabulary
 LONGEST_NGRAM = 10
 
 _POSITIONS_AT_ONCE = 2_000_000
-_MOST_ROUNDS = 255
+_CACHED_POSITIONS = 1 << 17
+_MOST_ROUNDS = 240  # so that, with the short ones, a byte can number them
+_BUCKETS, _ODD = 1 << 16, np.uint32(0x9E3779B1)
 _BREAK = -1  # in place of a stop word, and between texts that do not follow each other
 
 
@@ -32,19 +34,19 @@ def ngrams(scope: Scope, size: int, n: int, progress: Progress) -> list[Ngram]:
     if not 1 <= size <= LONGEST_NGRAM:
         raise UsageError(f"an n-gram's size must be from 1 to {LONGEST_NGRAM}")
     text = _numbered_text(scope, size, lambda done, total: progress(done, 2 * total))
-    # N-grams with different first words never meet, so they can be counted in separate rounds.
-    rounds = min(len(text.ids) // _POSITIONS_AT_ONCE + 1, _MOST_ROUNDS)
-    round_of = _rounds(text, size, rounds)
+    round_of, bounds = _rounds(text, size)
     rows: list[Ngram] = []
-    for round in range(rounds):
+    for round, bound in enumerate(bounds):
         least = rows[-1].count if 0 < n == len(rows) else 1
+        if bound < least:
+            break
         for place, times, documents in _commonest(
             text, (round_of == round).nonzero()[0], size, n, least
         ):
             ngram = " ".join(text.words[id] for id in text.ids[place : place + size])
             rows.append(Ngram(ngram, times, documents, per_million(times, scope.words)))
         rows = heapq.nsmallest(n, rows, _rank) if n else rows
-        progress(rounds + round + 1, 2 * rounds)
+        progress(len(bounds) + round + 1, 2 * len(bounds))
     return sorted(rows, key=_rank)
 
 
@@ -61,7 +63,7 @@ def _numbered_text(scope: Scope, size: int, progress: Progress) -> _Text:
     start_of[rows] = row_starts
     ids = np.full(int(sizes.sum()) + size, _BREAK, np.int32)
     places, vocabulary = snapshot.segments_with(scope.rows), Vocabulary()
-    numbers = [vocabulary.add(snapshot.segments[at].strings("terms")) for at in places]
+    numbers = [vocabulary.add(snapshot.segments[at].terms()) for at in places]
     terms = vocabulary.terms()
     order, ranks = sorted(range(len(terms)), key=terms.__getitem__), np.empty(len(terms), np.int32)
     ranks[order] = np.arange(len(terms))
@@ -76,16 +78,47 @@ def _numbered_text(scope: Scope, size: int, progress: Progress) -> _Text:
     return _Text([terms[at].decode() for at in order], ids, row_starts, joins.documents(rows))
 
 
-def _rounds(text: _Text, size: int, rounds: int) -> Array:
-    """Return the round of the n-gram that starts at each place, or `rounds` if there is none."""
-    of_word = np.append(np.arange(len(text.words)) % rounds, rounds).astype(np.uint8)
-    round_of = np.empty(len(text.ids) - size, np.uint8)
-    for start in range(0, len(round_of), _POSITIONS_AT_ONCE):
-        some = round_of[start : start + _POSITIONS_AT_ONCE]
-        some[:] = of_word.take(text.ids[start : start + len(some)])
-        for offset in range(start + 1, start + size):
-            some[text.ids[offset : offset + len(some)] == _BREAK] = rounds
-    return round_of
+def _rounds(text: _Text, size: int) -> tuple[Array, list[int]]:
+    """Return the round of the n-gram at each place, and the most that one in each round can have.
+
+    N-grams are hashed into buckets, and the fullest buckets go first. Since none can have more
+    than its bucket, the first few rounds are nearly always enough.
+    """
+    buckets, sizes = np.empty(len(text.ids) - size, np.uint16), np.zeros(_BUCKETS, np.int64)
+    stretches = [
+        slice(at, at + _CACHED_POSITIONS) for at in range(0, len(buckets), _CACHED_POSITIONS)
+    ]
+    for some in stretches:
+        buckets[some] = _buckets(text.ids[some.start : some.stop + size], size)
+        sizes += np.bincount(buckets[some], minlength=_BUCKETS)
+    sizes[0] = 0
+    order = (-sizes).argsort(kind="stable")[: np.count_nonzero(sizes)]
+    before = starts_of(sizes[order])
+    at_once = max(_POSITIONS_AT_ONCE, len(buckets) // _MOST_ROUNDS)
+    # The first rounds are short, in case they are the last.
+    rounds = np.minimum(8 * before // at_once, 7 + before // at_once)
+    firsts = run_starts(rounds)
+    of_bucket = np.full(_BUCKETS, 255, np.uint8)
+    of_bucket[order] = firsts.searchsorted(np.arange(len(order)), "right") - 1
+    round_of = np.empty(len(buckets), np.uint8)
+    for some in stretches:
+        round_of[some] = of_bucket.take(buckets[some])
+    return round_of, sizes[order[firsts]].tolist()
+
+
+def _buckets(ids: Array, size: int) -> Array:
+    """Hash the n-gram at each place but the last `size`. Bucket 0 is for places with none."""
+    count = len(ids) - size
+    hashes, lowest = np.zeros(count, np.uint32), ids[:count].copy()
+    for offset in range(size):
+        hashes += ids[offset : offset + count].view(np.uint32)
+        hashes *= _ODD
+        hashes ^= hashes >> 15
+        np.minimum(lowest, ids[offset : offset + count], out=lowest)
+    hashes >>= 16
+    hashes += hashes == 0
+    hashes *= lowest != _BREAK
+    return hashes
 
 
 def _commonest(

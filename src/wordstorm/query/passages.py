@@ -12,7 +12,8 @@ from wordstorm.model.errors import WordstormError
 from wordstorm.query.phrases import Places
 from wordstorm.query.scope import Scope
 
-_WORDS_AT_ONCE = 500_000
+_WORDS_AT_ONCE = 100_000
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # none after U+3000 is
 
 
 class Passages(NamedTuple):
@@ -64,5 +65,15 @@ def _read(scope: Scope, words: Places, reach: int, lengths: Array) -> Passages:
     return Passages(b"".join(texts), *spans, at_words[own] + words.places, *bounds)
 
 
-def one_line(text: bytes) -> str:
-    return " ".join(f"|{text.decode(errors='ignore')}|".split())[1:-1]
+def single_spaced(text: bytes, places: Array) -> tuple[str, Array]:
+    """Return `text` with one space for each run of white space, and where its `places` are then."""
+    trailing = (np.frombuffer(text, np.uint8) & 0xC0 == 0x80).nonzero()[0]
+    places = places - trailing.searchsorted(places)
+    characters = np.frombuffer(bytearray(text.decode(), "utf-32-le"), "<u4")
+    doubtful = ((characters <= ord(" ")) | (characters > 0x7F)).nonzero()[0]
+    spaces = doubtful[_IS_SPACE.take(characters.take(doubtful), mode="clip")]
+    characters[spaces] = ord(" ")
+    repeats = spaces[1:][spaces[1:] == spaces[:-1] + 1]
+    return str(np.delete(characters, repeats).data, "utf-32-le"), places - repeats.searchsorted(
+        places
+    )

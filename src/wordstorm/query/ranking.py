@@ -10,8 +10,12 @@ from wordstorm.model.arrays import Array
 
 def contenders(scores: Array, n: int) -> Array:
     """Return the places of the `n` highest scores and of all that tie with them. 0 is all."""
-    least = np.partition(scores, -n)[-n] if 0 < n < len(scores) else -np.inf
-    return ((scores >= least) & (scores > -np.inf)).nonzero()[0]
+    least = -np.inf
+    if 0 < n < len(scores):
+        # Among the highest scores of stretches, the nth is no higher than among all.
+        peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), len(scores) // (64 * n) or 1))
+        least = np.partition(scores[scores >= np.partition(peaks, -n)[-n]], -n)[-n]
+    return np.flatnonzero(scores >= least if least > -np.inf else scores > least)
 
 
 def best(terms: Sequence[bytes], scores: Array, n: int, hidden: Collection[bytes]) -> list[int]:

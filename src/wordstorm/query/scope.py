@@ -8,7 +8,7 @@ from wordstorm.model.arrays import Array, Mask
 from wordstorm.query.globs import matching
 from wordstorm.query.narrowing import Filters
 from wordstorm.query.snapshot import Snapshot
-from wordstorm.segment.reader import prefetch
+from wordstorm.segment.columns import prefetch
 
 
 class Scope:

@@ -11,8 +11,9 @@ import numpy as np
 
 from wordstorm.model.arrays import Array, Mask, run_starts, starts_of
 from wordstorm.query.joins import Joins
+from wordstorm.segment.columns import Source, prefetch
 from wordstorm.segment.layout import PIECE
-from wordstorm.segment.reader import Source, open_segments, prefetch
+from wordstorm.segment.reader import open_segments
 from wordstorm.store.labels import Label
 from wordstorm.store.manifest import live_pieces
 from wordstorm.store.reads import Reader, View
@@ -103,6 +104,7 @@ class Snapshot:
         names = np.array([label.name for label in labels], object)[places]
         records = self.pieces["first_document"][pieces].nonzero()[0]
         groups = [(at, records[which]) for at, which in self.by_segment(rows[records])]
+        prefetch((self.segments[at], name, None) for at, _ in groups for name in ("name", "line"))
         for at, chosen in groups:
             names[chosen] = self.segments[at].names(
                 rows[chosen] - self.first_rows[at], names[chosen]

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from wordstorm.model.arrays import Array, run_starts, runs
-from wordstorm.query.passages import Passages, one_line, passages
+from wordstorm.query.passages import Passages, passages
 from wordstorm.query.phrases import Phrase, Places
 from wordstorm.query.scope import Scope
 
@@ -76,7 +76,7 @@ def _highlighted(
         if max(first_word, opening) <= start_word and end_word <= min(last_word, closing - 1):
             start, end = max(starts[start_word], done), ends[end_word]
             if end > start:
-                match = one_line(text[start:end])
+                match = _one_line(text[start:end])
                 snippet = (snippet + _brief(text[done:start])).lstrip() + match
                 highlights.append((len(snippet) - len(match), len(snippet)))
                 done = end
@@ -85,8 +85,12 @@ def _highlighted(
     return (snippet + _brief(text[done : some.end_bytes[number]])).rstrip(), tuple(highlights)
 
 
+def _one_line(text: bytes) -> str:
+    return " ".join(f"|{text.decode()}|".split())[1:-1]
+
+
 def _brief(text: bytes) -> str:
-    line = one_line(text)
+    line = _one_line(text)
     if len(line) <= 2 * _EDGE_CHARACTERS:
         return line
     return f"{line[:_EDGE_CHARACTERS]}…{line[-_EDGE_CHARACTERS:]}"

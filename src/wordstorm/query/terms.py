@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import count, repeat
 
 import numpy as np
 
 from wordstorm.model.arrays import Array, Mask, joined, run_starts, starts_of, sum_by
 from wordstorm.query.snapshot import Snapshot
-from wordstorm.segment.reader import pages_of, prefetch
-from wordstorm.segment.vocabulary import TermSums
+from wordstorm.segment.columns import prefetch
+from wordstorm.segment.reader import pages_of
+from wordstorm.segment.strings import Strings
+from wordstorm.segment.vocabulary import TermSums, Vocabulary
 
 _FEW_TERMS = 100  # which are looked up one by one. For more, whole dictionaries are read
 _POSTINGS = ("frequencies", "rows", "counts")
@@ -118,10 +119,11 @@ def _find(
     """Yield each segment that has any of `terms`, which of them it has, and their ids, rising."""
     segments = {at: snapshot.segments[at] for at in places}
     if len(terms) > _FEW_TERMS:
-        wanted = dict(zip(terms, count())).get
+        vocabulary = Vocabulary()
+        vocabulary.add(Strings.of(terms))
         for at, segment in segments.items():
-            which = np.fromiter(map(wanted, segment.strings("terms"), repeat(-1)), np.int64)
-            if len(ids := (which >= 0).nonzero()[0]):
+            which = vocabulary.add(segment.terms())
+            if len(ids := (which < len(terms)).nonzero()[0]):
                 yield at, which[ids], ids
         return
     prefetch((it, "terms", it.term_page(term)) for it in segments.values() for term in terms)

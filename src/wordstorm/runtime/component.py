@@ -10,9 +10,8 @@ import msgspec
 from pystorm.component import Component
 from pystorm.exceptions import StormWentAwayError
 
+from wordstorm.model.arrays import keep_large_blocks
 from wordstorm.runtime.inbox import Inbox
-
-_LARGE_BLOCK_BYTES = 30 << 20
 
 
 class Guarded(Component):
@@ -50,9 +49,7 @@ class Guarded(Component):
         # Little here makes reference cycles, and looking for them would walk every record held.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
-        # Freeing one large block has glibc keep such blocks from then on, where it would fault in
-        # new pages for each of numpy's arrays.
-        bytes(_LARGE_BLOCK_BYTES)
+        keep_large_blocks()
         super().run()
 
     def report_error(self, message: str) -> None:

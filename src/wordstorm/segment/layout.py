@@ -23,8 +23,8 @@ import numpy as np
 
 from wordstorm.model.arrays import Array
 
-PAGE_TERMS = 512
-PAGE_TEXT_BYTES = 128 * 1024
+PAGE_TERMS = 256
+PAGE_TEXT_BYTES = 64 * 1024
 HEADER_SIZE_BYTES = 4
 TEXT = "text"  # in place of a numpy type
 

@@ -1,40 +1,23 @@
-"""How is a segment read? By the page, from any source of byte ranges."""
+"""What does a segment say of its terms, postings and rows?"""
 
 import math
-import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import zstandard
 
-from wordstorm.model.arrays import Array, ranges, run_starts, slices, starts_of
+from wordstorm.model.arrays import Array, ranges, run_starts, starts_of
 from wordstorm.model.documents import BOUNDARY, Document, line_name
-from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import SegmentId
 from wordstorm.segment import layout
-from wordstorm.segment.layout import PAGE_TERMS, Column, Contents, Header
+from wordstorm.segment.columns import HEAD_BYTES, Columns, Pages, Source
+from wordstorm.segment.layout import PAGE_TERMS, Column, Contents
+from wordstorm.segment.strings import Strings
 
-Extent = tuple[SegmentId, int, int]  # with the start and the end of some of its bytes
-Source = Callable[[list[Extent]], list[bytes]]  # gives too few bytes for what is not there
-Pages = Sequence[int] | None  # in order; None is all
-
-# Enough for the header of a large segment, and for all of a small one.
-_HEAD_BYTES = 16 * 1024
-_LARGEST_PAGE_BYTES = 1 << 32
-_HEADER = msgspec.msgpack.Decoder(Header)
 _RECORDS = msgspec.json.Decoder(list[tuple[str, str]])
-
-
-class _Decompressor(threading.local):
-    def __init__(self) -> None:
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_ZSTD = _Decompressor()
 
 
 class Postings(NamedTuple):
@@ -49,35 +32,7 @@ class Postings(NamedTuple):
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
 
-class Segment:
-    """Any method raises SegmentError if the bytes that it needs are missing or damaged."""
-
-    def __init__(self, id: SegmentId, head: bytes, source: Source) -> None:
-        self.id, self._head, self._source = id, head, source
-        self._fetched: dict[Extent, bytes] = {}
-        size = layout.HEADER_SIZE_BYTES
-        self._base = size + int.from_bytes(head[:size], "little")
-        (packed,) = self._fetch([(id, size, self._base)])
-        self._header = _HEADER.decode(self._decompress(packed))
-        self.row_count, self.term_count = self._header.first_rows[-1], self._header.terms
-
-    def has(self, name: str) -> bool:
-        return name in self._header.columns
-
-    def read(self, name: str, pages: Pages = None) -> bytes:
-        """Return some pages of a column, decompressed and end to end."""
-        offsets, stretches = self._header.columns[name].offsets, self._stretches(name, pages)
-        parts = []
-        for (first, end), data in zip(
-            stretches, self._fetch(self.extents(name, pages)), strict=True
-        ):
-            view, base = memoryview(data), offsets[first]
-            for page in range(first, end):
-                parts.append(
-                    self._decompress(view[offsets[page] - base : offsets[page + 1] - base])
-                )
-        return b"".join(parts)
-
+class Segment(Columns):
     def numbers(self, name: str, pages: Pages = None) -> Array:
         if not self.has(name):
             return np.full(self.row_count, layout.OPTIONAL[name])
@@ -165,19 +120,21 @@ class Segment:
     def row_pages(self, rows: Array) -> tuple[list[int], Array]:
         """Return the pages that hold `rows`, and for each of the segment's rows if it is on one."""
         firsts = np.array(self._header.first_rows)
-        is_wanted = np.zeros(self.row_count, np.bool_)
-        is_wanted[rows] = True
-        is_needed = np.logical_or.reduceat(is_wanted, firsts[:-1])
+        is_needed = np.zeros(len(firsts) - 1, np.bool_)
+        is_needed[firsts.searchsorted(rows, "right") - 1] = True
         return is_needed.nonzero()[0].tolist(), is_needed.repeat(firsts[1:] - firsts[:-1])
 
     def texts(self, rows: Array) -> list[bytes]:
         pages, is_read = self.row_pages(rows)
-        return _pick(self.read("text", pages), is_read.cumsum()[rows] - 1)
+        places = is_read.nonzero()[0].searchsorted(rows)
+        return Strings.of_column(self.read("text", pages)).only(places).values()
 
-    def terms(self, ids: Array) -> list[bytes]:
-        """Return the terms at `ids`, which rise."""
+    def terms(self, ids: Array | None = None) -> Strings:
+        """Return the terms at `ids`, which rise, or else all."""
+        if ids is None or len(ids) == self.term_count:
+            return Strings.of_column(self.read("terms"))
         pages, places = pages_of(ids)
-        return _pick(self.read("terms", pages), places)
+        return Strings.of_column(self.read("terms", pages)).only(places)
 
     def records(self, rows: Array) -> list[list[tuple[str, str]] | None]:
         return [_RECORDS.decode(it) if it else None for it in self._values("records", rows)]
@@ -200,62 +157,15 @@ class Segment:
         }
         return Contents(self.pieces, columns, self.strings("terms"), self.numbers("tokens"))
 
-    def extents(self, name: str, pages: Pages = None) -> list[Extent]:
-        offsets, base = self._header.columns[name].offsets, self._base
-        stretches = self._stretches(name, pages)
-        return [(self.id, base + offsets[first], base + offsets[end]) for first, end in stretches]
-
     def _values(self, name: str, rows: Array) -> list[bytes]:
-        return _pick(self.read(name), rows) if self.has(name) else [b""] * len(rows)
-
-    def _stretches(self, name: str, pages: Pages) -> list[list[int]]:
-        """Return the first page and the end of each run of pages that follow each other."""
-        if pages is None:
-            return [[0, len(self._header.columns[name].offsets) - 1]]
-        found: list[list[int]] = []
-        for page in pages:
-            if found and found[-1][1] == page:
-                found[-1][1] += 1
-            else:
-                found.append([page, page + 1])
-        return found
-
-    def _lacks(self, extent: Extent) -> bool:
-        return extent[2] > max(len(self._head), extent[1]) and extent not in self._fetched
-
-    def _fetch(self, extents: list[Extent]) -> list[bytes]:
-        missing = list(filter(self._lacks, extents))
-        new = dict(zip(missing, self._source(missing), strict=True)) if missing else {}
-        held, head = self._fetched, self._head
-        return [new.get(it) or held.get(it) or head[it[1] : it[2]] for it in extents]
-
-    def _decompress(self, frame: bytes | memoryview) -> bytes:
-        try:
-            if not 0 <= zstandard.frame_content_size(frame) < _LARGEST_PAGE_BYTES:
-                raise SegmentError(self.id)
-            return _ZSTD.decompress(frame, allow_extra_data=False)
-        except zstandard.ZstdError:
-            raise SegmentError(self.id) from None
+        if not self.has(name):
+            return [b""] * len(rows)
+        return Strings.of_column(self.read(name)).only(rows).values()
 
 
 def open_segments(ids: Iterable[SegmentId], source: Source) -> list[Segment]:
-    extents = [(id, 0, _HEAD_BYTES) for id in ids]
+    extents = [(id, 0, HEAD_BYTES) for id in ids]
     return [Segment(it[0], head, source) for it, head in zip(extents, source(extents), strict=True)]
-
-
-def prefetch(wanted: Iterable[tuple[Segment, str, Pages]]) -> None:
-    """Fetch small pages of many segments of one source in one go, and hold them for `read`."""
-    missing = [
-        (segment, extent)
-        for segment, name, pages in wanted
-        if segment.has(name)
-        for extent in segment.extents(name, pages)
-        if segment._lacks(extent)
-    ]
-    if missing:
-        fetched = missing[0][0]._source([extent for _, extent in missing])
-        for (segment, extent), data in zip(missing, fetched, strict=True):
-            segment._fetched[extent] = data
 
 
 def pages_of(ids: Array) -> tuple[list[int], Array]:
@@ -265,11 +175,3 @@ def pages_of(ids: Array) -> tuple[list[int], Array]:
         return pages.tolist(), places
     needed = pages[run_starts(pages)]
     return needed.tolist(), needed.searchsorted(pages) * PAGE_TERMS + places
-
-
-def _pick(column: bytes, places: Array) -> list[bytes]:
-    """Return some values of a text column, without making an object of each of the others."""
-    ends = (np.frombuffer(BOUNDARY + column, np.uint8) == BOUNDARY[0]).nonzero()[0]
-    if len(places) == len(ends) - 1 and (places[1:] > places[:-1]).all():
-        return column.split(BOUNDARY)[:-1]
-    return slices(column, ends[places], ends[places + 1] - 1)

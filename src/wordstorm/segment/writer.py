@@ -12,13 +12,16 @@ from wordstorm.model.documents import BOUNDARY
 from wordstorm.segment import layout
 from wordstorm.segment.layout import Column, ColumnEntry, Contents, Header
 
+# Entropy coding would save a tenth of the tokens' bytes, and take most of the time to read them.
+_TOKENS_LEVEL = -7
+
 
 def write(contents: Contents, pause: Callable[[], None] = lambda: None) -> bytes:
-    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     entries: dict[str, ColumnEntry] = {}
     frames: list[bytes] = []
 
-    def add(name: str, values: Column, cuts: list[int] | None = None) -> None:
+    def add(name: str, values: Column, cuts: list[int] | None = None, level: int = 1) -> None:
+        compress = _compressor(level).compress
         pages = list(pairwise(cuts or [0, len(values)]))
         if isinstance(values, list):
             kind = layout.TEXT
@@ -47,11 +50,15 @@ def write(contents: Contents, pause: Callable[[], None] = lambda: None) -> bytes
     add("counts", counts, posting_cuts)
     text_ends = _ends(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     row_cuts = [*run_starts(text_ends[:-1] // layout.PAGE_TEXT_BYTES).tolist(), len(texts)]
-    add("tokens", contents.tokens, _ends(lengths)[row_cuts].tolist())
+    add("tokens", contents.tokens, _ends(lengths)[row_cuts].tolist(), _TOKENS_LEVEL)
     add("text", texts, row_cuts)
     header = Header(entries, terms[:: layout.PAGE_TERMS], row_cuts, len(terms))
-    packed = compress(msgspec.msgpack.encode(header))
+    packed = _compressor(1).compress(msgspec.msgpack.encode(header))
     return b"".join([len(packed).to_bytes(layout.HEADER_SIZE_BYTES, "little"), packed, *frames])
+
+
+def _compressor(level: int) -> zstandard.ZstdCompressor:
+    return zstandard.ZstdCompressor(level, write_checksum=True)
 
 
 def _ends(sizes: Array) -> Array:

@@ -1,0 +1,35 @@
+"""How are some values of a text column held? As places in it, until each is needed by itself."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wordstorm.model.arrays import Array, slices
+from wordstorm.model.documents import BOUNDARY
+
+
+class Strings(NamedTuple):
+    data: bytes
+    starts: Array
+    ends: Array  # where each one's BOUNDARY is
+
+    @classmethod
+    def of_column(cls, data: bytes) -> Self:
+        ends = (np.frombuffer(data, np.uint8) == BOUNDARY[0]).nonzero()[0]
+        starts = np.zeros_like(ends)
+        np.add(ends[:-1], 1, out=starts[1:])
+        return cls(data, starts, ends)
+
+    @classmethod
+    def of(cls, values: Iterable[bytes]) -> Self:
+        return cls.of_column(BOUNDARY.join([*values, b""]))
+
+    def only(self, places: Array) -> "Strings":
+        return Strings(self.data, self.starts.take(places), self.ends.take(places))
+
+    def values(self) -> list[bytes]:
+        follow = (self.starts[1:] == self.ends[:-1] + 1).all()
+        if follow and len(self.starts):
+            return self.data[self.starts[0] : self.ends[-1]].split(BOUNDARY)
+        return slices(self.data, self.starts, self.ends)
