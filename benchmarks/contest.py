@@ -16,8 +16,9 @@ from pathlib import Path
 import psutil
 
 import corpora
-from live import Live
+from live import INDEX, Live
 from support import oracle
+from support.oracle import totals_of
 from support.redis_server import RedisServer
 from support.waiting import until
 from wordstorm.runtime.local_storm import LocalStorm
@@ -47,19 +48,18 @@ def expected(corpus: Path, rule: str) -> Counter[tuple[str, str]]:
     return Counter((word, name) for name, text in texts.items() for word in RULES[rule](text))
 
 
-def totals_of(postings: Counter[tuple[str, str]]) -> Counter[str]:
-    totals: Counter[str] = Counter()
-    for (word, _), count in postings.items():
-        totals[word] += count
-    return totals
-
-
-def wordstorm(corpus: Path, scratch: Path) -> Lap:
+def wordstorm(corpus: Path, scratch: Path, *options: str) -> Lap:
     staged, wanted = corpora.copy(corpus, scratch / "staged"), expected(corpus, "unicode")
-    with Live(scratch) as live:
+    with Live(scratch, *options) as live:
         seconds = live.count(staged)
-        found = live.postings()
-    assert found == Counter({(word, f"in/{name}"): n for (word, name), n in wanted.items()})
+        totals = oracle.stored_totals(live.client, INDEX)
+        answered = Counter(
+            {(it.word, it.document): it.count for it in live.index.export("postings")}
+        )
+        assert options or oracle.stored_postings(live.client, INDEX) == answered
+    postings = Counter({(word, f"in/{name}"): n for (word, name), n in wanted.items()})
+    postings["zzfirst", "zzfirst.txt"] = 1
+    assert (answered, totals) == (postings, totals_of(postings))
     return Lap(wanted.total(), seconds, live.start_up_seconds)
 
 

@@ -1,12 +1,17 @@
 """What is counted? Debian's Linux and Python manuals, and larger inputs made from them."""
 
+import itertools
+import json
 import os
+import random
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 MANUALS = {"linux-doc-6.1": "linux-doc-6.1", "python3.11-doc": "python3.11"}  # Debian 12's
+RELEASE = "197b7ec"
 
 
 def fetch(directory: Path) -> tuple[Path, Path]:
@@ -28,6 +33,15 @@ def fetch(directory: Path) -> tuple[Path, Path]:
                 shutil.copytree(root / "_sources", Path(scratch, "text", manual))
             Path(scratch, "text").rename(text)
     return text, pages
+
+
+def release(root: Path, directory: Path) -> Path:
+    """Return the `src` folder of release 0.1.0, taken from the clone's history."""
+    if not (directory / RELEASE / "src").exists():
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
+        (directory / RELEASE).mkdir(exist_ok=True)
+        subprocess.run(["tar", "-x"], input=archive, cwd=directory / RELEASE, check=True)
+    return directory / RELEASE / "src"
 
 
 def files(folder: Path) -> list[Path]:
@@ -60,6 +74,34 @@ def one_line_files(corpus: Path, target: Path, count: int) -> Path:
         if number % 1000 == 0:
             (directory := target / str(number // 1000)).mkdir(parents=True)
         (directory / f"{number}.txt").write_bytes(b"line " + line + b"\n")
+    os.sync()
+    return target
+
+
+def records(corpus: Path, target: Path) -> Path:
+    """Draw a million short paragraphs, each with an id and a date, into ten JSON Lines files."""
+    texts = (path.read_text(encoding="utf-8") for path in files(corpus))
+    paragraphs = [it for text in texts for it in re.split(r"\n\s*\n", text) if 40 < len(it) < 400]
+    chance, ids = random.Random(1), itertools.count()
+    target.mkdir()
+    for part in range(10):
+        lines = []
+        for id in itertools.islice(ids, 100_000):
+            date = f"{chance.randrange(2010, 2025)}-{chance.randrange(1, 10):02}-11"
+            lines.append(
+                json.dumps({"id": f"p{id}", "date": date, "text": chance.choice(paragraphs)})
+            )
+        (target / f"part{part}.jsonl").write_text("\n".join([*lines, ""]))
+    return target
+
+
+def small_files(corpus: Path, target: Path, count: int) -> Path:
+    """Share the corpus's lines out among `count` files, in order."""
+    lines = [line for path in files(corpus) for line in path.read_bytes().splitlines()]
+    target.mkdir()
+    for number in range(count):
+        own = lines[number * len(lines) // count : (number + 1) * len(lines) // count]
+        (target / f"{number:05}.txt").write_bytes(b"\n".join([b"lines", *own, b""]))
     os.sync()
     return target
 

@@ -1,27 +1,29 @@
-"""A `wordstorm run` with default settings and an empty private Redis, to take measurements of."""
+"""A `wordstorm run` with an empty private Redis, to take measurements of."""
 
 import contextlib
 import itertools
 import re
 import time
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import psutil
 import redis
 
 import wordstorm
-from support import oracle
 from support.commands import Commands
+from wordstorm.query.index import Index
 
 INDEX = "bench"
 ROLES = {"FolderSpout": "spout", "SplitBolt": "split", "CountBolt": "count", "Launcher": "JVM"}
 
 
 class Live:
-    def __init__(self, scratch: Path, *options: str) -> None:
-        self._options = options
-        self.folder, self.commands = scratch / INDEX, Commands(scratch / "home")
+    def __init__(self, scratch: Path, *options: str, source: Path | None = None) -> None:
+        """`source` is that of an earlier release, to run in place of this wordstorm."""
+        self._options, environment = options, {"PYTHONPATH": str(source)} if source else {}
+        self.folder, self.commands = scratch / INDEX, Commands(scratch / "home", **environment)
         self.folder.mkdir(exist_ok=True)
         self._probes = itertools.count()
 
@@ -40,8 +42,7 @@ class Live:
             self.client = redis.Redis.from_url(self.url)
             self._await(["zzfirst"], 0.01)
             self.start_up_seconds = time.perf_counter() - began
-            self.index = wordstorm.open(INDEX, redis=self.url)
-            self.index.wait()
+            self.commands("wait")
             time.sleep(1)
             self.empty_bytes = self.redis_bytes()
             self._stack = stack.pop_all()
@@ -49,6 +50,15 @@ class Live:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    @cached_property
+    def index(self) -> Index:
+        return wordstorm.open(INDEX, redis=self.url)
+
+    def interrupt(self) -> None:
+        """End the run, and leave Redis up."""
+        self.run.terminate()
+        self.run.wait()
 
     def _url(self) -> str:
         """As `wordstorm url` would say, without taking a core from the start-up that is timed."""
@@ -81,10 +91,6 @@ class Live:
         staged.rename(self.folder / f"zz{number}.txt")
         self._await(words, pause_seconds)
         return time.perf_counter() - began
-
-    def postings(self) -> Counter[tuple[str, str]]:
-        found = oracle.stored_postings(self.client, INDEX)
-        return Counter({it: count for it, count in found.items() if not it[1].startswith("zz")})
 
     def redis_bytes(self) -> int:
         return self.client.info()["used_memory"]

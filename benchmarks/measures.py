@@ -1,9 +1,11 @@
 """How does wordstorm itself behave? Each function returns its figures by name."""
 
+import itertools
 import random
 import statistics
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +16,7 @@ from watchdog.observers import Observer
 import contest
 import corpora
 from live import INDEX, Live
+from support import oracle
 
 Figures = dict[str, object]
 
@@ -40,14 +43,15 @@ def median_of(calls: list[Callable[[], object]]) -> float:
 
 
 def load(live: Live, staged: Path) -> Figures:
-    size, files, before = corpora.size(staged), len(corpora.files(staged)), live.cpu_seconds()
+    size, files = corpora.size(staged), len(corpora.files(staged))
+    earlier, before = live.commands.json("status"), live.cpu_seconds()
     seconds = live.count(staged)
-    cpu, status = live.cpu_seconds(), live.index.status()
-    assert status.files["counted"] == files + 1, status
+    cpu, status = live.cpu_seconds(), live.commands.json("status")
+    assert status["files"]["counted"] == earlier["files"]["counted"] + files, status
     return {
         "bytes": size,
         "files": files,
-        "words": status.words - 1,
+        "words": status["words"] - earlier["words"],
         "seconds": seconds,
         "redis_bytes": live.redis_bytes() - live.empty_bytes,
         "cpu_seconds": {role: used - before[role] for role, used in cpu.items()},
@@ -55,32 +59,67 @@ def load(live: Live, staged: Path) -> Figures:
     }
 
 
-def questions(live: Live) -> Figures:
+def questions(live: Live, part: str = "*python*") -> Figures:
     index, words = live.index, ["the", "kernel", "memory", "socket", "unicode"]
     return {
         "top": median_of([index.top] * 51),
         "count": median_of([lambda word=word: index.count(word) for word in words * 10]),
-        "search": median_of([lambda it=it: index.search(it) for it in SEARCHES * 3]),
-        "kwic, first 50 lines": median_of([lambda it=it: index.kwic(it, 50) for it in words * 3]),
-        'search "of the"': median_of([lambda: index.search('"of the"')] * 3),
-        "compare": median_of([lambda: index.compare("*python*")] * 3),
-        "ngrams 2": timed(lambda: index.ngrams(2)),
-        "collocates memory": timed(lambda: index.collocates("memory")),
+        "search": median_of([lambda it=it: index.search(it) for it in SEARCHES * 5]),
+        "kwic, first 50 lines": median_of([lambda it=it: index.kwic(it, 50) for it in words * 5]),
+        'search "of the"': median_of([lambda: index.search('"of the"')] * 7),
+        "compare": median_of([lambda: index.compare(part)] * 5),
+        "ngrams 2": median_of([lambda: index.ngrams(2)] * 3),
+        "collocates memory": median_of([lambda: index.collocates("memory")] * 7),
         "the `top` command": median_of([lambda: live.commands("top")] * 11),
     }
 
 
-def copies(corpus: Path, scratch: Path, times: int) -> Figures:
+def _check_totals(live: Live, wanted: Counter[str], times: int = 1) -> None:
+    expected = {"zzfirst": 1} | {word: times * count for word, count in wanted.items()}
+    assert {it.word: it.count for it in live.index.export("totals")} == expected
+    assert oracle.stored_totals(live.client, INDEX) == expected
+
+
+def copies(corpus: Path, scratch: Path, times: int, *options: str) -> Figures:
     staged = corpora.copy(corpus, scratch / "staged", times)
-    with Live(scratch) as live:
+    with Live(scratch, *options) as live:
         figures = load(live, staged)
-        wanted = contest.totals_of(contest.expected(corpus, "unicode"))
-        found = {it.word: it.count for it in live.index.export("totals") if it.word != "zzfirst"}
-        assert found == {word: times * count for word, count in wanted.items()}
-        return figures | {"questions": questions(live)}
+        _check_totals(live, oracle.totals_of(contest.expected(corpus, "unicode")), times)
+        return figures | ({} if options else {"questions": questions(live)})
 
 
-def latency(corpus: Path, scratch: Path) -> Figures:
+def small_files(corpus: Path, scratch: Path, count: int, one_at_a_time: bool) -> Figures:
+    """One at a time, each file is renamed in once the one before it has its name in Redis."""
+    staged = corpora.small_files(corpus, scratch / "staged", count)
+    wanted = oracle.totals_of(contest.expected(staged, "unicode"))
+    with Live(scratch) as live:
+        if one_at_a_time:
+            (live.folder / "in").mkdir()
+            for done, path in enumerate(corpora.files(staged), 1):
+                path.rename(live.folder / "in" / path.name)
+                while live.client.hlen(f"wordstorm:{{{INDEX}}}:names") <= done:
+                    time.sleep(0.001)
+            live.commands("wait")
+        else:
+            live.count(staged)
+        _check_totals(live, wanted)
+        segments = live.client.hlen(f"wordstorm:{{{INDEX}}}:manifest")
+        return {"segments": segments, "questions": questions(live, "in/0*")}
+
+
+def start_up(corpus: Path, scratch: Path, source: Path, laps: int) -> Figures:
+    """Return the seconds from `run` to the first count: this wordstorm's, and the release's."""
+    found: list[list[float]] = [[], []]
+    for lap, (times, which) in itertools.product(
+        range(laps), zip(found, (None, source), strict=True)
+    ):
+        (home := scratch / f"{lap}-{which is None}").mkdir()
+        with Live(home, source=which) as live:
+            times.append(live.start_up_seconds)
+    return dict(zip(("ours", "released"), map(statistics.median, found), strict=True))
+
+
+def latency(corpus: Path, scratch: Path, source: Path | None = None) -> Figures:
     staged, done, chance = (
         corpora.copy(corpus, scratch / "staged"),
         threading.Event(),
@@ -93,7 +132,7 @@ def latency(corpus: Path, scratch: Path) -> Figures:
             found.append(measure())
         return found
 
-    with Live(scratch) as live, ThreadPoolExecutor() as threads:
+    with Live(scratch, source=source) as live, ThreadPoolExecutor() as threads:
         threading.Timer(10, done.set).start()
         quiet = repeat(live.drop_small_file, 0.1)
         done.clear()
@@ -108,6 +147,7 @@ def latency(corpus: Path, scratch: Path) -> Figures:
         return {
             "small_file": statistics.median(quiet),
             "small_file_in_backlog": statistics.median(dropped.result()),
+            "slowest_in_backlog": max(dropped.result()),
             "query_p99_in_backlog": statistics.quantiles(asked.result(), n=100)[98],
             "idle_cores": (live.cpu_seconds().total() - before) / 20,
         }
@@ -115,10 +155,10 @@ def latency(corpus: Path, scratch: Path) -> Figures:
 
 def tiny_files(corpus: Path, scratch: Path, count: int) -> Figures:
     staged, opened = corpora.one_line_files(corpus, scratch / "staged", count), []
-    wanted = contest.totals_of(contest.expected(staged, "unicode"))
+    wanted = oracle.totals_of(contest.expected(staged, "unicode"))
     with Live(scratch) as live:
         figures = load(live, staged)
-        assert {it.word: it.count for it in live.index.export("totals")} == {"zzfirst": 1, **wanted}
+        _check_totals(live, wanted)
     handler, observer = FileSystemEventHandler(), Observer()
     handler.on_opened = opened.append
     observer.schedule(handler, live.folder / "in", recursive=True, event_filter=[FileOpenedEvent])

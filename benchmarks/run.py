@@ -1,6 +1,7 @@
 """Run the benchmark, and write its tables and chart into docs/. Linux only. See `make bench`."""
 
 import argparse
+import compileall
 import dataclasses
 import json
 import os
@@ -19,6 +20,7 @@ sys.path.append(str(ROOT / "tests"))  # for the plain recount, and for running t
 import contest  # noqa: E402
 import corpora  # noqa: E402
 import measures  # noqa: E402
+import records  # noqa: E402
 import report  # noqa: E402
 from wordstorm.runtime import jars, places, programs  # noqa: E402
 
@@ -42,7 +44,7 @@ def in_scratch(name: str, measure: Callable[..., Any], corpus: Path, *more: obje
     print(f"{name}…", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         found = measure(corpus, Path(scratch), *more)
-    print(f"  {found}", file=sys.stderr, flush=True)
+    print(f"  {found}"[:3000], file=sys.stderr, flush=True)
     return found
 
 
@@ -50,6 +52,7 @@ def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[s
     python = contest.pathway_python(directory)
     entries = {
         "wordstorm": (contest.wordstorm,),
+        "wordstorm --compact": (contest.wordstorm, "--compact"),
         "Pathway": (contest.pathway, python, "usual"),
         "Pathway, files counted in Python": (contest.pathway, python, "tuned"),
         "Stock streamparse, on a slice": (contest.stock,),
@@ -72,10 +75,21 @@ def main() -> None:
     )
     options, directory = parser.parse_args(), places.cache("benchmark")
     text, html = corpora.fetch(directory)
+    release = corpora.release(ROOT, directory)
+    for source in (release, ROOT / "src"):
+        compileall.compile_dir(source, quiet=1)  # as an installer would
     parts = {
+        "start-up": (measures.start_up, text, release, options.laps),
         "latency": (measures.latency, text),
+        "latency, 0.1.0": (measures.latency, text, release),
+        "records, --compact": (records.beside_peers, text),
+        "records, 0.1.0": (records.released, text, release),
+        "records": (records.with_every_key, text),
+        "one backlog": (measures.small_files, text, 20_000, False),
+        "one at a time": (measures.small_files, text, 20_000, True),
         "the corpus": (measures.copies, text, 1),
         "ten copies": (measures.copies, text, 10),
+        "ten copies, --compact": (measures.copies, text, 10, "--compact"),
         "its web pages": (measures.pages, html),
         "one-line files": (measures.tiny_files, text, 200_000),
         "a 100 MB file": (measures.large_file, text, 100),

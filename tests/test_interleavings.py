@@ -120,9 +120,8 @@ class Storm(RuleBasedStateMachine):
             with failing_splits(b"cat") if failing else contextlib.nullcontext():
                 shares = self.pipeline.split(task)
             self.shares += shares
-            for share in shares:
-                if share.shard in applied:
-                    self.pipeline.apply(share)
+            if together := [share for share in shares if share.shard in applied]:
+                self.pipeline.apply(*together)
             if acked:
                 self.pipeline.spout.on_ack_or_fail(task.task)
 
@@ -152,7 +151,8 @@ class Storm(RuleBasedStateMachine):
     @rule(chosen=st.lists(picks, max_size=9))
     def count_late_or_again(self, chosen):
         for pick in chosen if self.shares else ():
-            self.pipeline.apply(pick_from(self.shares, pick))
+            share = pick_from(self.shares, pick)
+            self.pipeline.apply(share, share._replace(shard=pick % 8))
 
     @rule(switch=st.sampled_from([False, False, True]))
     def restart(self, switch):

@@ -68,7 +68,7 @@ def test_a_torn_transaction_does_not_come_back_at_the_next_restart(start, tmp_pa
         server.kill()
         server.start()
         if not may_rewrite:  # then the damage must show, on a server that has the fault
-            if server.client.info()["redis_version"].startswith("7.0."):
+            if "valkey_version" not in server.client.info():
                 assert "half a transaction" in pipeline.index.status().problems[0]
             assert [it.word for it in pipeline.index.top(1)] == ["jerry"]
             verify(pipeline.store, pipeline.keys, repair=True)

@@ -22,8 +22,12 @@ class TaskBolt(Guarded, Bolt):
         self.client, self.keys = config.client(), config.keys()
         self._is_paused = False
 
-    def handle(self, tup: Tuple) -> None:
+    def handle(self, *tuples: Tuple) -> None:
         raise NotImplementedError
+
+    def batch(self, first: Tuple) -> list[Tuple]:
+        """Return the tuples to handle together."""
+        return [first]
 
     def may_pass(self, values: list[Any]) -> bool:
         """Say whether a tuple is so quickly done, or so eagerly awaited, that it goes first."""
@@ -39,14 +43,15 @@ class TaskBolt(Guarded, Bolt):
         if not self._is_paused:
             self._is_paused = True
             try:
-                while self.inbox.has_urgent():
+                while self.inbox.next_urgent():
                     self._run()
             finally:
                 self._is_paused = False
 
     def process(self, tup: Tuple) -> None:
+        tuples, settle = self.batch(tup), self.ack
         try:
-            self.handle(tup)
+            self.handle(*tuples)
         except Exception as error:
             # Others' messages are left out, because they may quote the user's text.
             cause = str(error) if isinstance(error, WordstormError) else type(error).__name__
@@ -54,9 +59,9 @@ class TaskBolt(Guarded, Bolt):
             self.report_error("\n".join([message, *traceback.format_tb(error.__traceback__)]))
             with contextlib.suppress(StoreError):
                 signals.report_problem(self.client, self.keys, message)
-            self.fail(tup)
-        else:
-            self.ack(tup)
+            settle = self.fail
+        for each in tuples:
+            settle(each)
 
     def process_tick(self, tup: Tuple) -> None:
         self.ack(tup)

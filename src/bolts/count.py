@@ -17,5 +17,12 @@ class CountBolt(TaskBolt):
     def may_pass(self, values: list[Any]) -> bool:
         return bool(ShardTuple(*values).express)
 
-    def handle(self, tup: Tuple) -> None:
-        self._counter.handle(ShardTuple(*tup.values))
+    def batch(self, first: Tuple) -> list[Tuple]:
+        """A small update's shards that are waiting here go in one transaction."""
+        tuples, rest = [first], list(first.values[1:])
+        while (waiting := self.inbox.next_urgent()) and waiting["tuple"][1:] == rest:
+            tuples.append(self.read_tuple())
+        return tuples
+
+    def handle(self, *tuples: Tuple) -> None:
+        self._counter.handle(tuples[0].values.update, {tup.values.shard for tup in tuples})

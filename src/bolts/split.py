@@ -20,6 +20,7 @@ class SplitBolt(TaskBolt):
         task = TaskTuple(*values)
         return bool(task.express) or task.kind == "update"
 
-    def handle(self, tup: Tuple) -> None:
+    def handle(self, *tuples: Tuple) -> None:
+        (tup,) = tuples
         for share in self._splitter.handle(TaskTuple(*tup.values)):
             self.emit(list(share), anchors=[tup])

@@ -96,13 +96,15 @@ class Pipeline:
     def split(self, task):
         return self._splitter.handle(task)
 
-    def apply(self, share):
-        self._counter.handle(share)
+    def apply(self, *shares):
+        """Apply some shards of one update."""
+        self._counter.handle(shares[0].update, {share.shard for share in shares})
 
     def deliver(self, *tasks):
         for task in tasks:
-            for share in self.split(task):
-                self.apply(share)
+            shares = self.split(task)
+            for some in [shares] if task.express and shares else zip(shares):
+                self.apply(*some)
             self.spout.on_ack_or_fail(task.task)
 
     def run_for(self, seconds):

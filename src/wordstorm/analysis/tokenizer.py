@@ -53,9 +53,12 @@ class Tokenizer:
             pause()
         return joined(starts), joined(ends)
 
-    def tokens(self, text: bytes, spans: Spans) -> tuple[list[bytes], Array]:
+    def tokens(
+        self, text: bytes, spans: Spans, pause: Callable[[], None] = lambda: None
+    ) -> tuple[list[bytes], Array]:
         """Return the terms of the words at `spans`, sorted, and each word's place among them."""
         spellings, which = distinct(text, *spans)
+        pause()
         rule = self._rule
         if rule.name == "unicode":
             fold = bytes if rule.keep_case else bytes.lower

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wordstorm.model.arrays import Array, joined, run_starts, sum_by
+from wordstorm.model.arrays import Array, joined, ranges, run_starts, sum_by
 from wordstorm.segment.columns import Source
 from wordstorm.segment.reader import Segment, open_segments
 from wordstorm.segment.strings import Strings
@@ -39,13 +39,12 @@ class Changes:
         sums = np.bincount(self._pairs >> _DOCUMENT_BITS, self._changes, len(self._terms))
         self._totals = sums.astype(np.int64) * update.totals
 
-    def totals(self, shard: int) -> TotalChanges:
-        ids = ((self._shards == shard) & (self._totals != 0)).nonzero()[0]
-        return TotalChanges(self._terms[ids], self._totals[ids])
-
-    def postings(self, shard: int) -> PostingChanges:
-        postings, cuts = self._postings
-        return postings.only(slice(cuts[shard], cuts[shard + 1]))
+    def words(self, shards: list[int]) -> tuple[TotalChanges, PostingChanges]:
+        is_wanted, (postings, cuts) = np.zeros(SHARDS, np.bool_), self._postings
+        is_wanted[shards] = True
+        ids = (is_wanted.take(self._shards) & (self._totals != 0)).nonzero()[0]
+        own = postings.only(ranges(cuts[shards], np.diff(cuts)[shards]))
+        return TotalChanges(self._terms[ids], self._totals[ids]), own
 
     @cached_property
     def _postings(self) -> tuple[PostingChanges, Array]:

@@ -51,13 +51,16 @@ class TopologyConfig(msgspec.Struct, frozen=True):
 
 def check_settings(chosen: dict[str, Any]) -> Settings:
     """Return the settings. Raise UsageError for a rule, encoding or selector that cannot work."""
-    from wordstorm.formats.encoding import require_known
-    from wordstorm.formats.pages import require_selectors
-
     settings = settings_from(chosen)
     WordRule(settings).words("a")
-    require_selectors(settings)
+    # These are slow to import, and Storm is not started until this has returned.
+    if settings.select is not None or settings.record is not None:
+        from wordstorm.formats.pages import require_selectors
+
+        require_selectors(settings)
     if settings.encoding:
+        from wordstorm.formats.encoding import require_known
+
         require_known(settings.encoding)
     return settings
 

@@ -1,15 +1,14 @@
-"""Step three, the count bolts': give one shard of the public keys what an update owes it."""
+"""Step three, the count bolts': give some shards of the public keys what an update owes them."""
 
 from functools import lru_cache
 
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import TaskId
 from wordstorm.pipeline.changes import Changes
-from wordstorm.pipeline.tasks import ShardTuple
 from wordstorm.store import projections, updates
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import NAMES_SHARD, Keys
-from wordstorm.store.projections import Ticket
+from wordstorm.store.projections import Tickets
 from wordstorm.store.segments import SegmentSource
 
 _REMEMBERED_UPDATES = 3  # one bolt has several shards of each
@@ -20,21 +19,21 @@ class ShardCounter:
         self._client, self._keys = client, keys
         self._changes = lru_cache(_REMEMBERED_UPDATES)(self._read)
 
-    def handle(self, task: ShardTuple) -> None:
+    def handle(self, update: TaskId, shards: set[int]) -> None:
         """Safe to call any number of times, from any number of processes, in any order."""
-        client, keys, shard = self._client, self._keys, task.shard
+        client, keys = self._client, self._keys
         try:
-            changes = self._changes(task.update)
-            ticket = Ticket(task.update, shard, changes.update.after)
-            if shard == NAMES_SHARD:
-                projections.apply_names(client, keys, ticket, changes.names())
-            else:
-                totals, postings = changes.totals(shard), changes.postings(shard)
-                projections.apply_words(client, keys, ticket, totals, postings)
+            changes = self._changes(update)
+            if NAMES_SHARD in shards:
+                tickets = Tickets(update, [NAMES_SHARD], changes.update.after)
+                projections.apply_names(client, keys, tickets, changes.names())
+            if of_words := sorted(shards - {NAMES_SHARD}):
+                tickets = Tickets(update, of_words, changes.update.after)
+                projections.apply_words(client, keys, tickets, *changes.words(of_words))
         except _ClosedError:
             pass
         except SegmentError as error:
-            updates.note_damage(client, keys, task.update, error.segment)
+            updates.note_damage(client, keys, update, error.segment)
 
     def _read(self, id: TaskId) -> Changes:
         if update := updates.read(self._client, self._keys, id):

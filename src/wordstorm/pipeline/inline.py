@@ -75,7 +75,7 @@ class InlineRun:
                 return
             for task in tasks:
                 for share in self._splitter.handle(task):
-                    self._counter.handle(share)
+                    self._counter.handle(share.update, {share.shard})
                 owner.dispatcher.on_ack_or_fail(task.task)
                 done += task.kind == "update"
                 progress(done, done + len(owner.projector))

@@ -53,8 +53,8 @@ public class Launcher {
                 "storm.metricstore.class", "org.apache.storm.metricstore.NoOpMetricStore",
                 "topology.enable.message.timeouts", true,
                 "worker.heartbeat.frequency.secs", 5,
-                "nimbus.monitor.freq.secs", 1,
-                "supervisor.monitor.frequency.secs", 1))
+                "nimbus.assignments.service.threads", 1,  // each polls ten times a second
+                "supervisor.monitor.frequency.secs", 10))
             .build();
     }
 

@@ -26,12 +26,13 @@ class Inbox:
         """Return the next message, waiting for one if need be."""
         while not self._urgent and not self._others:
             self._read()
-        return (self._urgent if self.has_urgent() else self._others).popleft()
+        return (self._urgent if self.next_urgent() else self._others).popleft()
 
-    def has_urgent(self) -> bool:
+    def next_urgent(self) -> Any:
+        """Return the urgent message that `take` will give next, or None."""
         while not self._urgent and self._poll.poll(0):
             self._read()
-        return bool(self._urgent)
+        return self._urgent[0] if self._urgent else None
 
     def _read(self) -> None:
         data, buffer = os.read(self._descriptor, _READ_BYTES), self._buffer

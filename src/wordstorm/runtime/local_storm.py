@@ -48,6 +48,7 @@ _JVM_OPTIONS = [
 _ONE_JVM = {
     "topology.workers": 1,
     "topology.acker.executors": 1,
+    "topology.backpressure.check.millis": 1000,  # between workers, of which there is one
     "topology.bolt.wait.strategy": "Doorbell",
     "topology.auto.task.hooks": ["Doorbell"],
 }

@@ -60,7 +60,7 @@ class SegmentBuilder:
 
     def contents(self) -> Contents:
         spans = joined(self._starts), joined(self._ends)
-        terms, tokens = self._tokenizer.tokens(b"".join(self._texts), spans)
+        terms, tokens = self._tokenizer.tokens(b"".join(self._texts), spans, self._pause)
         self._pause()
         columns: dict[str, Column] = {"length": np.array(self._lengths, np.int64)}
         columns |= _columns(self._documents)

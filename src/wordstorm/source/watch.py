@@ -110,9 +110,6 @@ class Watch(events.FileSystemEventHandler):
         """Sleep until there is an event, or for `seconds`."""
         self._arrived.wait(seconds)
 
-    def has_events(self) -> bool:
-        return bool(self._queue)
-
     def hints(self) -> Iterator[Hint]:
         self._arrived.clear()
         if self._missed_events:

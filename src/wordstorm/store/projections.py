@@ -5,7 +5,7 @@ and the shard's version, so it fails whole if the ticket has been spent or cance
 has changed the shard since it was read.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ from wordstorm.model.arrays import Array, Mask, run_starts, runs
 from wordstorm.model.ids import TaskId
 from wordstorm.store import bulk, torn
 from wordstorm.store.client import Batch, RedisClient, flat
-from wordstorm.store.keys import NAMES_SHARD, Keys
+from wordstorm.store.keys import Keys
 
 
-class Ticket(NamedTuple):
+class Tickets(NamedTuple):
     update: TaskId
-    shard: int
+    shards: Sequence[int]
     after: TaskId | None
 
 
@@ -37,12 +37,16 @@ class PostingChanges(NamedTuple):
     changes: Array
     is_new: Mask  # the document has no postings yet, so the change is its count
 
-    def only(self, chosen: Mask | slice) -> "PostingChanges":
+    def only(self, chosen: Array) -> "PostingChanges":
         return PostingChanges(self.terms, *(column[chosen] for column in self[1:]))
 
 
 def apply_words(
-    client: RedisClient, keys: Keys, ticket: Ticket, totals: TotalChanges, postings: PostingChanges
+    client: RedisClient,
+    keys: Keys,
+    tickets: Tickets,
+    totals: TotalChanges,
+    postings: PostingChanges,
 ) -> None:
     """Add the changes in `totals` and `postings`. A second call changes nothing."""
     rising = postings.changes > 0
@@ -66,38 +70,38 @@ def apply_words(
             batch.add_each(("HDEL", key), [document for document, left in found if left <= 0])
         return batch
 
-    _spend(client, keys, ticket, reads, writes)
+    _spend(client, keys, tickets, reads, writes)
 
 
 def apply_names(
-    client: RedisClient, keys: Keys, ticket: Ticket, names: dict[int, str | None]
+    client: RedisClient, keys: Keys, tickets: Tickets, names: dict[int, str | None]
 ) -> None:
     """Name documents, and take out those whose name is None. A second call changes nothing."""
-    assert ticket.shard == NAMES_SHARD
     batch = Batch()
     batch.add_each(("HDEL", keys.names), [id for id, name in names.items() if name is None])
     batch.add_each(("HSET", keys.names), flat((id, name) for id, name in names.items() if name))
-    _spend(client, keys, ticket, Batch(), lambda _: batch)
+    _spend(client, keys, tickets, Batch(), lambda _: batch)
 
 
 def _spend(
     client: RedisClient,
     keys: Keys,
-    ticket: Ticket,
+    tickets: Tickets,
     reads: Batch,
     writes: Callable[[list[Any]], Batch],
 ) -> None:
-    mine, version = keys.shard_ticket(ticket.update, ticket.shard), keys.shard_version(ticket.shard)
-    earlier = keys.shard_tickets(ticket.after) if ticket.after else []
-    checks = Batch([("EXISTS", keys.meta, mine), ("EXISTS", keys.meta, *earlier)])
+    mine = [keys.shard_ticket(tickets.update, shard) for shard in tickets.shards]
+    versions = list(map(keys.shard_version, tickets.shards))
+    earlier = keys.shard_tickets(tickets.after) if tickets.after else []
+    checks = Batch([("EXISTS", keys.meta, *mine), ("EXISTS", keys.meta, *earlier)])
     checks.extend(reads)
     with client.connection() as connection:
         while True:
-            present, ahead, *before = connection.watch([keys.meta, mine, version], checks)
-            may_apply = (present, ahead) == (2, 1)
+            present, ahead, *before = connection.watch([keys.meta, *mine, *versions], checks)
+            may_apply = (present, ahead) == (1 + len(mine), 1)
             if not may_apply:
                 return
-            batch = Batch([("DEL", mine), ("INCR", version)])
+            batch = Batch([("DEL", *mine), *(("INCR", version) for version in versions)])
             batch.extend(writes(before))
             if connection.commit(torn.with_torn_marker(keys, batch)) is not None:
                 return

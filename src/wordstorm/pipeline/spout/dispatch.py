@@ -48,6 +48,9 @@ class Dispatcher:
             it.latest.kind == kind and not it.latest.express for it in self._in_flight.values()
         )
 
+    def has_express(self) -> bool:
+        return any(it.latest.express for it in self._in_flight.values())
+
     def take_due(self) -> list[TaskTuple]:
         """Return the tuples to emit. Their tickets must have been committed."""
         due, now = [], self._clock()
@@ -69,7 +72,7 @@ class Dispatcher:
             self._writer.add("HINCRBY", self._writer.keys.stats, "replays", 1)
 
     def youngest_seconds(self) -> float | None:
-        """Return how long ago the last of the tasks was emitted."""
+        """Return how long ago the last of the tasks was emitted, or None if there are none."""
         sent_at = max((task.sent_at for task in self._in_flight.values()), default=None)
         return None if sent_at is None else self._clock() - sent_at
 

@@ -11,7 +11,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
 from wordstorm.model.ids import TaskId
 from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index
-from wordstorm.pipeline.migration import migrate
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.pipeline.spout.requests import Requests
@@ -22,7 +21,7 @@ from wordstorm.source.watch import Watch
 from wordstorm.store import indexes, lease, segments
 from wordstorm.store.writer import Writer
 
-_IDLE_SECONDS = 0.1
+_IDLE_SECONDS = 0.2
 _SOONEST_SECONDS, _LATEST_SECONDS = 0.0005, 0.015
 _LONGEST_BACKOFF_SECONDS = 2.0
 
@@ -119,6 +118,8 @@ class SpoutLoop:
 
     def _migrate(self) -> None:
         """Migrate in another thread, since that can take longer than the spout may be silent."""
+        from wordstorm.pipeline.migration import migrate  # which brings in all that the bolts use
+
         if self._migration and self._migration.done():
             finished, self._migration = self._migration, None
             finished.result()

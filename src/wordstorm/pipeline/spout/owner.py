@@ -43,6 +43,9 @@ class Owner:
     def has_room(self) -> bool:
         return self.stager.has_room() and self.projector.has_room()
 
+    def has_express(self) -> bool:
+        return self.stager.has_express() or self.dispatcher.has_express()
+
     def is_idle(self) -> bool:
         busy = len(self.jobs) or len(self.dispatcher) or len(self.projector)
         return self.is_ready and not busy and self._merger.is_idle()

@@ -17,10 +17,10 @@ from wordstorm.source.pending import PendingPath, PendingPaths
 from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan
 from wordstorm.source.watch import Watch
 
-_NEW_FILES_PER_TURN = 20
+_NEW_FILES_PER_TURN = 5
 _MOST_READY_JOBS = 64  # each may hold a file open
 _LISTED_PROBLEMS = 10
-_SCAN_SHARE_IDLE = 0.02
+_SCAN_SHARE_IDLE = 0.01
 _SCAN_SHARE_BUSY = 0.3
 
 
@@ -48,13 +48,15 @@ class Reconciler:
 
     def step(self) -> None:
         """Work for a moment."""
-        deadline = time.monotonic() + self._tuning.step_seconds
         self._take_hints()
         self._jobs.wake()
         for item in self._pending.take_express() if self.scanned else ():
             self._begin(item, self._clock())
-        scanning = self._scan(deadline)
-        working = self._work(deadline + self._tuning.step_seconds)
+        # Storm is not heard during a step, so steps are short while someone is waiting.
+        is_awaited = self._owner.has_express()
+        seconds = self._tuning.step_seconds / (10 if is_awaited else 1)
+        scanning = self._scan(time.monotonic() + seconds)
+        working = self._work(time.monotonic() + seconds)
         self.is_busy = scanning or working
         self._owner.stager.seal(more_to_come=working)
 

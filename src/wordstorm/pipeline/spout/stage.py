@@ -50,6 +50,9 @@ class Stager:
         in_flight = self._dispatcher.in_flight("block")
         return in_flight < self._tuning.blocks_in_flight and not self.is_full()
 
+    def has_express(self) -> bool:
+        return bool(self._express.pieces)
+
     def is_full(self) -> bool:
         block, most = self._bulk, self._tuning
         return block.size >= most.block_bytes or len(block.pieces) >= most.block_pieces

@@ -1,0 +1,90 @@
+"""How quickly are questions on a million records answered: here, by peers, and by release 0.1.0?"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import corpora
+from ask import RECORDS
+from contest import PEERS
+from live import INDEX, Live
+from measures import Figures, load, timed
+from support import oracle
+
+LAPS = 7
+AGAINST_THE_RELEASE = ("rising", "collocates kernel", "text", "kwic kernel")
+
+
+def _output(*command: object, source: Path | None = None) -> Figures:
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    return json.loads(
+        subprocess.check_output([sys.executable, *map(str, command)], env=environment)
+    )
+
+
+def _ask(url: str, question: str, laps: int, source: Path | None = None) -> Figures:
+    return _output(Path(__file__).with_name("ask.py"), url, INDEX, question, laps, source=source)
+
+
+def _split_for_peers(records: Path, target: Path) -> Path:
+    words, number = cache(oracle.words), 0
+    with target.open("w") as file:
+        for path in corpora.files(records):
+            for record in map(json.loads, path.read_text().splitlines()):
+                row = {
+                    "file": path.name,
+                    "document": (number := number + 1),
+                    "date": record["date"],
+                }
+                print(json.dumps(row | {"words": words(record["text"])}), file=file)
+    return target
+
+
+def _count(live: Live, records: Path) -> Figures:
+    (live.folder / "zzfirst.txt").unlink()
+    live.commands("forget", "zzfirst.txt")
+    return load(live, corpora.copy(records, live.folder.with_name("staged")))
+
+
+def beside_peers(corpus: Path, scratch: Path) -> Figures:
+    records = corpora.records(corpus, scratch / "records")
+    with Live(scratch, "--compact") as live:
+        figures = _count(live, records)
+        live.interrupt()
+        ours = {question: _ask(live.url, question, LAPS) for question in RECORDS}
+        documents = live.index.count("the")[0].documents, live.index.ngrams(2, 1)[0].documents
+    words = _split_for_peers(records, scratch / "words.jsonl")
+    peers = {
+        it: _output(PEERS / f"{it.lower()}_questions.py", words, LAPS)
+        for it in ("DuckDB", "Tantivy")
+    }
+    theirs = peers["DuckDB"]["questions"]
+    for question, columns in {"top --in": 3, "compare": 3, "ngrams 2": 2}.items():
+        assert [row[:columns] for row in ours[question]["answer"]] == theirs[question]["answer"]
+    assert [row[2] for row in ours["trend"]["answer"]] == [
+        row[0] for row in theirs["trend"]["answer"]
+    ]
+    assert documents == tuple(it["answer"] for it in peers["Tantivy"]["questions"].values())
+    return figures | {"questions": ours, "peers": peers}
+
+
+def with_every_key(corpus: Path, scratch: Path) -> Figures:
+    with Live(scratch) as live:
+        return _count(live, corpora.records(corpus, scratch / "records"))
+
+
+def released(corpus: Path, scratch: Path, source: Path) -> Figures:
+    """Count and ask with the release. Then migrate its index, which must give the same answers."""
+    with Live(scratch, source=source) as live:
+        figures = _count(live, corpora.records(corpus, scratch / "records"))
+        live.interrupt()
+        shutil.rmtree(live.folder)
+        theirs = {question: _ask(live.url, question, 3, source) for question in AGAINST_THE_RELEASE}
+        seconds = timed(lambda: live.index)
+        for question, found in theirs.items():
+            assert _ask(live.url, question, 1)["digest"] == found["digest"], question
+    return figures | {"questions": theirs, "migration_seconds": seconds}
