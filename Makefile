@@ -59,4 +59,4 @@ pins: .venv/developing
 .PHONY: .venv/tools
 .venv/tools: .venv/developing
 	@scripts/system-packages redis browser
-	@$(BIN)/python -c 'from wordstorm.runtime import jars, programs; [get(print) for get in (programs.java, programs.redis_server, jars.storm_jars)]'
+	@$(BIN)/python -c 'from wordstorm.runtime import launcher, programs; programs.redis_server(print); launcher.Launcher(print)'

@@ -79,7 +79,7 @@ def main() -> None:
     for source in (release, ROOT / "src"):
         compileall.compile_dir(source, quiet=1)  # as an installer would
     parts = {
-        "start-up": (measures.start_up, text, release, options.laps),
+        "start-up": (measures.start_up, text, release, 2 * options.laps + 1),
         "latency": (measures.latency, text),
         "latency, 0.1.0": (measures.latency, text, release),
         "records, --compact": (records.beside_peers, text),

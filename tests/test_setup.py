@@ -38,7 +38,7 @@ def test_the_wheel_counts_on_storm_from_a_clean_environment(tmp_path):
         "project.clj",
         "topologies/wordcount.py",
         "src/bolts/count.py",
-        "src/wordstorm/errors.py",
+        "src/wordstorm/model/errors.py",
     ):
         assert (tmp_path / "project" / path).read_bytes() == (ROOT / path).read_bytes()
 

@@ -125,6 +125,8 @@ class Pipeline:
                 tasks = self.step()
                 self.deliver(*tasks)
                 self.skip(0 if tasks else 0.1)
+        while tasks := self.step():  # merges, which `wait` does not wait for
+            self.deliver(*tasks)
         return answer
 
     def snapshot(self):

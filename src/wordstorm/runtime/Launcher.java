@@ -18,11 +18,16 @@ import org.apache.storm.utils.Utils;
  * Runs one topology on Storm's LocalCluster, with nothing listening beyond loopback.
  *
  * <p>Standard input brings two lines: the topology's configuration as JSON, and its Thrift bytes as
- * base64. When it closes, for whatever reason, this process and all its children end.
+ * base64. When it closes, for whatever reason, this process and all its children end. Given any
+ * argument, it only starts the cluster and ends, so that the JVM can archive the classes it loaded.
  */
 public class Launcher {
     public static void main(String[] args) throws Exception {
         var lines = new CompletableFuture<List<String>>();
+        if (args.length > 0) {
+            start();
+            end(0);
+        }
         new Thread(() -> followInput(lines)).start();
         try {
             LocalCluster cluster = start();

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import hashlib
 import io
 import json
 import logging.handlers
@@ -19,31 +18,11 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from wordstorm.model.errors import SetupError
-from wordstorm.runtime import jars, places, programs, project
+from wordstorm.runtime import places, project
+from wordstorm.runtime.launcher import Launcher
 from wordstorm.runtime.programs import Say
 
 _LOG_BYTES = 5_000_000
-_JVM_OPTIONS = [
-    # The JVM only carries tuples. Its optimising compiler and parallel collector cost more
-    # processor time than they save.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-XX:-UsePerfData",
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:-BytecodeVerificationRemote",  # every jar is pinned by its hash
-    "-Xms96m",
-    "-Xmx2g",
-    "-Djava.net.preferIPv4Stack=true",
-    # ZooKeeper's default client sleeps for 100 ms on closing, which Storm does often as it starts.
-    "-Dzookeeper.clientCnxnSocket=org.apache.storm.shade.org.apache.zookeeper.ClientCnxnSocketNetty",
-    "-Dzookeeper.forceSync=no",
-    "-Dzookeeper.preAllocSize=1024",
-    "-Dzookeeper.jmx.log4j.disable=true",
-    f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}",
-    "-Dlog4j2.disableJmx=true",
-]
-
 
 _ONE_JVM = {
     "topology.workers": 1,
@@ -63,9 +42,7 @@ class LocalStorm:
     """Can be started again after it dies. Nothing that it starts outlives this process."""
 
     def __init__(self, name: str, say: Say) -> None:
-        self._java = programs.java(say)
-        self._classpath = [*jars.storm_jars(say)]
-        self._classpath.append(_launcher(self._java, self._classpath))
+        self._launcher = Launcher(say)
         self.log_path = places.home("logs") / f"{name}.log"
         self._log = logging.handlers.RotatingFileHandler(
             self.log_path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8"
@@ -81,11 +58,9 @@ class LocalStorm:
             f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -Pm streamparse.run "$@"\n'
         )
         runner.chmod(0o700)
-        classpath = os.pathsep.join(map(str, [scratch / "topology.jar", *self._classpath]))
-        directories = [f"-Djava.io.tmpdir={scratch}", f"-Dstorm.log.dir={scratch}"]
         path = f"{scratch}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
         self._process = process = subprocess.Popen(
-            [self._java, *_JVM_OPTIONS, *directories, "-cp", classpath, "Launcher"],
+            self._launcher.command(scratch, scratch / "topology.jar"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -144,24 +119,3 @@ def _scratch_directory(cleanup: contextlib.ExitStack) -> Path:
         cleanup.enter_context(FileLock(scratch / "lock"))
     cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
     return scratch
-
-
-def _launcher(java: Path, classpath: list[Path]) -> Path:
-    """Return the directory of the compiled Java classes, compiling them if their source is new."""
-    sources = sorted(Path(__file__).parent.glob("*.java"))
-    version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
-    compiled = places.cache("launcher") / version
-    with FileLock(compiled.with_suffix(".lock")):
-        if not compiled.exists():
-            partial = compiled.with_suffix(".part")
-            compiler = [str(java), "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none"]
-            target = ["-source", "17", "-target", "17", "-d", str(partial)]
-            result = subprocess.run(
-                [*compiler, *target, "-cp", os.pathsep.join(map(str, classpath)), *sources],
-                capture_output=True,
-                text=True,
-            )
-            if result.returncode:
-                raise SetupError(f"{java} cannot compile the launcher: {result.stderr[:300]!r}")
-            partial.rename(compiled)
-    return compiled
