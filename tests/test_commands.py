@@ -8,9 +8,9 @@ import pytest
 import scipy.io
 
 from support.commands import EXAMPLES
+from wordstorm.analysis.stopwords import stop_words
 from wordstorm.analysis.words import WordRule
 from wordstorm.cli.main import COMMANDS
-from wordstorm.query.stopwords import stop_words
 
 HOSTILE = {"=cmd\t\x1b[31m\n.txt": "=1+1 @sum \x1b]0;title\x07 \u202eevil 中文 \x9b1m a\\b"}
 

@@ -1,15 +1,14 @@
-"""What text does a reader see in a web page or an XML file, and which records does a page hold?"""
+"""What text does a reader see in a web page, and which records does it hold?"""
 
-import html.entities
 import re
 from collections.abc import Iterator
-from xml.parsers import expat
 
 from resiliparse.parse.html import HTMLTree
 from resiliparse.parse.html.node import DocumentNode
 from resiliparse.parse.html.node import ElementNode as Element
 
 from wordstorm.model import limits
+from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError, UsageError
 from wordstorm.model.settings import Settings
 
@@ -26,7 +25,6 @@ _MARKUP = re.compile(
     rf'<(?:!--.*?--|/?(?:({_APART})(?=[ >]))?(?:[^>=]++|="[^"]*+"|=)*+)>', re.DOTALL
 )
 _ESCAPES = {"&lt;": "<", "&gt;": ">", "&nbsp;": "\xa0", "&amp;": "&"}
-_TOO_DEEP = f"nested more than {limits.NESTING_LEVELS:,} levels deep"
 _BREAK = "\u2029"
 _SPACES = re.compile(r"[\t\n\r\f]")
 _ATTRIBUTE = re.compile(r"(.*?)(?:@([\w:-]+))?", re.DOTALL)
@@ -65,7 +63,7 @@ class Page:
             while above is not None:
                 above, depth = above.parent_element, depth + 1
             if depth > limits.NESTING_LEVELS:
-                raise BadFileError(_TOO_DEEP)
+                raise BadFileError(limits.TOO_DEEP)
 
     def select(self, selector: str) -> list[Element]:
         if not self._checked_depth:
@@ -123,34 +121,8 @@ def _fields(block: Element, field: str) -> Iterator[str]:
             yield " ".join(found.split())
 
 
-def xml_text(markup: str) -> str:
-    """Return the character data of `markup`. Every tag separates words."""
-    parts: list[str] = []
-    depth = 0
-
-    def cross_tag(step: int) -> None:
-        nonlocal depth
-        depth += step
-        if depth > limits.NESTING_LEVELS:
-            raise BadFileError(_TOO_DEEP)
-        parts.append("\n")
-
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler = lambda *_: cross_tag(1)
-    parser.EndElementHandler = lambda *_: cross_tag(-1)
-    parser.CharacterDataHandler = parts.append
-    # No DTD is fetched. The entities that one would define are nearly always those of HTML.
-    parser.UseForeignDTD(True)
-    parser.SkippedEntityHandler = lambda name, _: parts.append(_entity(name))
-    try:
-        parser.Parse(markup.lstrip() or "<empty/>", True)
-    except expat.ExpatError as error:
-        raise BadFileError(f"not well-formed XML: {error}; try --read-as html") from None
-    return "\n".join(filter(None, map(str.strip, "".join(parts).split("\n"))))
-
-
-def _entity(name: str) -> str:
-    if f"{name};" not in html.entities.html5:
-        raise BadFileError(f"uses the entity &{name}; which it does not define")
-    return html.entities.html5[f"{name};"]
+def add_page(parsed: Parsed, markup: str, name: str | None, settings: Settings) -> None:
+    page, records = Page(markup), None
+    if settings.record and settings.key and settings.value:
+        records = list(page.records(settings.record, settings.key, settings.value)) or None
+    parsed.documents.append(Document(utf8(page.text(settings.select)), name, records=records))

@@ -8,6 +8,7 @@ from itertools import islice
 import msgspec
 
 from wordstorm.model import limits
+from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError
 
 _HEAD_ROWS = 50
@@ -72,3 +73,20 @@ def _fit(head: str, delimiter: str) -> tuple[float, bool]:
     agreeing = max(Counter(width for width in widths if width > 1).values(), default=0)
     # At a tie the rarer mark wins: commas also turn up inside cells, as in 1,5;2,5.
     return agreeing / max(len(widths), 1), agreeing > 0 and delimiter != ","
+
+
+def add_table(parsed: Parsed, text: str, first_line: int, table: Table) -> None:
+    kept: list[str] = []
+    for offset, _, cells in rows(text, table.delimiter):
+        line = first_line + offset
+        if line <= table.skip_lines or not any(map(str.strip, cells)):
+            continue
+        if table.column is None:
+            kept += cells
+        elif table.width == 1:  # a lone column's commas are part of its text
+            kept.append(table.delimiter.join(cells))
+        elif len(cells) <= table.column or any(map(str.strip, cells[table.width :])):
+            parsed.bad_lines.append((line, f"{len(cells)} cells under a header of {table.width}"))
+        else:
+            kept.append(cells[table.column])
+    parsed.documents.append(Document(utf8("\n".join([*filter(None, kept), ""]))))

@@ -22,6 +22,10 @@ class Document:
         return self.name or line_name(file_name, self.line or 0)
 
 
+def utf8(text: str) -> bytes:
+    return text.encode(errors="replace")  # JSON can spell half of a surrogate pair
+
+
 def line_name(file_name: str, line: int) -> str:
     """Name a record that has no name of its own."""
     return f"{file_name}:{line}"

@@ -6,6 +6,7 @@ PIECE_BYTES = MIB
 WORD_BYTES = 100_000
 UNCUT_BYTES = 64 * MIB  # one page, XML file, record, or run of text with nowhere to cut
 NESTING_LEVELS = 5_000
+TOO_DEEP = f"nested more than {NESTING_LEVELS:,} levels deep"
 
 # Compressed data is refused once it has passed both of these.
 EXPANDED_BYTES = 256 * MIB

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Literal, TypedDict, TypeVar
 
+from wordstorm.analysis.stopwords import stop_words as load_stop_words
 from wordstorm.analysis.words import WordRule
 from wordstorm.model.errors import UsageError
-from wordstorm.query.stopwords import stop_words as load_stop_words
 
 T = TypeVar("T")
 By = Literal["arrival", "date"]

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from wordstorm.analysis.stopwords import is_built_in
 from wordstorm.model.errors import UsageError
 from wordstorm.model.files import State
 from wordstorm.query import rows, state
-from wordstorm.query.stopwords import is_built_in
 from wordstorm.web.answering import Lane, Question
 
 _MOST_LOOKED_UP = 200
