@@ -34,7 +34,7 @@ class _Fact:
 
 
 def status(where: Where, format: As = "table") -> None:
-    """Whether it is running, how far it has got, and any trouble.
+    """Whether it is running, how far it has got, and any problems.
 
     wordstorm status --format json
     """

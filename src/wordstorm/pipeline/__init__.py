@@ -1,1 +1,1 @@
-"""How does the folder get into Redis? Three steps: intake, split and count, with no Storm."""
+"""How does the folder get into Redis? The spout's and the bolts' steps, with no Storm."""

@@ -32,7 +32,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 
 
 class Hint(NamedTuple):
-    """A file is being `written`, is `ready`, or has `left` (for `heir`); or a `scan` is due."""
+    """A file is being `written`, is `ready`, or has `left` (for `moved_to`); or a `scan` is due."""
 
     kind: Literal["written", "ready", "left", "scan"]
     at: float

@@ -49,7 +49,7 @@ class MissingFiles:
         )
 
     def left(self, path: bytes, at: float, moved_to: bytes | None) -> None:
-        """Note an event that says that `path` was deleted, or moved to `heir`."""
+        """Note an event that says that `path` was deleted, or else `moved_to` another."""
         earlier = self._moved_to.pop(path, [])
         record = self._ledger.files.get(path)
         if path in self._jobs or (record and record.tracked):
@@ -106,7 +106,7 @@ class MissingFiles:
                 self._displace(copy, record.content, since)
 
     def review(self, scan: Scan, began: float, now: float) -> None:
-        """Take in a whole scan. Only a scan can tell a deletion from an outage."""
+        """Take in a whole scan. Only a scan can tell a deletion from a disk that is away."""
         for path, missing in list(self._missing.items()):
             if missing.since <= began and (path in scan.files or scan.hides(path)):
                 del self._missing[path]

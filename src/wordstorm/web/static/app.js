@@ -37,11 +37,11 @@ function render() {
   poll();
 }
 
-function drawFrame(trouble) {
+function drawFrame(problem) {
   const { status, indexes = [], has_records } = latest ?? {};
-  const notices = trouble ? [trouble] : [...status.problems];
-  if (!trouble && !status.running) notices.push(`Nothing is counting. To go on: wordstorm run ${status.folder}`);
-  const state = trouble ? "Disconnected" : status.running ? "Live" : "Stopped";
+  const notices = problem ? [problem] : [...status.problems];
+  if (!problem && !status.running) notices.push(`Nothing is counting. To go on: wordstorm run ${status.folder}`);
+  const state = problem ? "Disconnected" : status.running ? "Live" : "Stopped";
   const described = JSON.stringify([notices, state, indexes, has_records, status?.index]);
   if (described === frame) return;
   frame = described;
@@ -58,7 +58,7 @@ function drawFrame(trouble) {
 
 async function poll() {
   const asked = location.href;
-  let trouble;
+  let problem;
   try {
     const answer = await ask("overview");
     if (asked !== location.href) return;
@@ -68,9 +68,9 @@ async function poll() {
     version = now;
     for (const part of document.querySelectorAll(".live")) part.dispatchEvent(new CustomEvent("overview", { detail }));
   } catch (error) {
-    trouble = error.message;
+    problem = error.message;
   }
-  drawFrame(trouble);
+  drawFrame(problem);
   clearTimeout(timer);
   if (!document.hidden) timer = setTimeout(poll, POLL_MILLISECONDS);
 }
