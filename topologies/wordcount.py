@@ -17,11 +17,10 @@ class WordCount(Topology):
     count = CountBolt.spec(inputs={split: Grouping.fields("shard")}, par=3)
 
     config: ClassVar[dict[str, Any]] = {
-        # A replay is harmless, so a block that may have died with its worker is soon sent again.
+        # A replay is harmless, so a task that may have died with its worker is soon sent again.
         "topology.message.timeout.secs": 10,
-        # Few tuples, each of them large: spread them over all workers, and leave them room.
+        # Few tuples, each of them much work: spread them over all workers.
         "topology.disable.loadaware.messaging": True,
-        "topology.component.resources.onheap.memory.mb": 384,
         # By default idle executors spin, on cores that Python needs. The spout waits by itself.
         "topology.spout.wait.strategy": PARK,
         "topology.spout.wait.park.microsec": 100,

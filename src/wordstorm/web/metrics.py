@@ -46,7 +46,7 @@ class _Indexes(Collector):
         yield GaugeMetricFamily("wordstorm_redis_memory_bytes", "Memory that Redis uses", memory)
         files = GaugeMetricFamily("wordstorm_files", "Files by state", labels=["index", "state"])
         problems = GaugeMetricFamily("wordstorm_problems", "Problems in status", labels=["index"])
-        replays = CounterMetricFamily("wordstorm_replays", "Blocks sent again", labels=["index"])
+        replays = CounterMetricFamily("wordstorm_replays", "Tasks sent again", labels=["index"])
         gauges = {
             field: GaugeMetricFamily(f"wordstorm_{field}", meaning, labels=["index"])
             for field, meaning in _GAUGES.items()

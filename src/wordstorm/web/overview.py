@@ -23,6 +23,8 @@ _RISING_SHARE = 0.1  # of one core, at most
 class _Shared:
     text: "asyncio.Task[str] | None" = None
     stale_at: float = 0.0
+    top: object = None
+    top_for: object = None
     rising: object = None
     rising_task: "asyncio.Task[None] | None" = None
     rising_for: object = None
@@ -45,12 +47,14 @@ class Overviews:
             raise
 
     async def _read(self, shared: _Shared, name: str | None, stop_words: str | None) -> str:
-        def look_up() -> tuple[tuple[str, int, int], dict[str, object]]:
+        def look_up() -> tuple[tuple[str, int], dict[str, object]]:
             index = Index(self._client, name)
-            status = index.status()
-            return (index.name, status.words, status.distinct_words), {
+            version, status = (index.name, index.reader.summary().stats("version")), index.status()
+            if version != shared.top_for:
+                shared.top, shared.top_for = index.top(_TOP_WORDS, stop_words=stop_words), version
+            return version, {
                 "status": status,
-                "top": index.top(_TOP_WORDS, stop_words=stop_words),
+                "top": shared.top,
                 "indexes": sorted(indexes.names(self._client)),
                 "has_records": index.settings.record is not None,
             }

@@ -50,7 +50,8 @@ class Projector:
             for file in update.files:
                 self._hold(file, pending)
             self._schedule(pending)
-        writer.before_commit.append(self._add_changes)
+        # First, because it can release a job, whose changes must go into the same commit.
+        writer.before_commit.insert(0, self._add_changes)
 
     def __len__(self) -> int:
         return len(self._open)
