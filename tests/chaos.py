@@ -4,6 +4,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from support.chaos import ClusterVictim, LocalVictim, run_chaos, shuffled
@@ -14,14 +15,15 @@ def main():
     parser.add_argument("--faults", type=int, default=110)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--local", action="store_true", help="`wordstorm run`, not a cluster")
+    parser.add_argument("--compact", action="store_true", help="count with --compact")
     parser.add_argument("--only", action="append", metavar="FAULT", help="inject only these kinds")
     parser.add_argument("--without-guard", action="store_true", help="this run should fail")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work here, and leave the logs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = (options.keep or Path(scratch)).resolve()
-        guarded = not options.without_guard
-        with LocalVictim(home) if options.local else ClusterVictim(home, guarded=guarded) as victim:
+        cluster = partial(ClusterVictim, guarded=not options.without_guard)
+        with (LocalVictim if options.local else cluster)(home, compact=options.compact) as victim:
             faults = shuffled(options.only or victim.faults, options.faults, options.seed)
             report = run_chaos(victim, faults, options.seed)
     print("| Fault | Times | Median recovery | Longest |\n|---|--:|--:|--:|")

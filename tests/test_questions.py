@@ -1,5 +1,7 @@
 """Each answer, against a brute-force count or an independent library."""
 
+import fnmatch
+import itertools
 import json
 import math
 import os
@@ -19,6 +21,7 @@ import wordstorm
 from support import oracle
 from support.pipeline import SMALL, Pipeline
 from wordstorm.model.errors import UsageError
+from wordstorm.pipeline.tuning import Tuning
 
 VOCABULARY = ["the", "of", "Rain", "rainbow", "wind", "Sea", "café", "gale", "ebb", "fog"]
 
@@ -44,10 +47,13 @@ def totals(prefix=""):
     )
 
 
-@pytest.fixture(scope="module")
-def index(redis, tmp_path_factory):
-    """Pieces are a few words long here, so most sequences cross them."""
-    pipeline = Pipeline(redis, tmp_path_factory.mktemp("corpus"), tuning=SMALL)
+@pytest.fixture(scope="module", params=["small pieces", "compact"])
+def index(request, redis, tmp_path_factory):
+    """With small pieces most sequences cross them. Either way, segments hold dead text too."""
+    options = {"compact": True} if request.param == "compact" else {"tuning": SMALL}
+    pipeline = Pipeline(redis, tmp_path_factory.mktemp("corpus"), **options)
+    edited = {name: f"dead wind {TEXTS[name]} sea" for name in list(TEXTS)[::7]}
+    pipeline.settle(TEXTS | edited)
     pipeline.settle(TEXTS)
     for path in pipeline.folder.glob("north/*"):
         path.unlink()
@@ -271,6 +277,63 @@ def test_by_date_goes_by_a_records_date_or_else_its_files(pipeline):
     ]
     assert pipeline.index.count("rain", by="date", since="2020-02-01")[0].count == 3
     assert [it.word for it in pipeline.index.rising(by="date")] == ["sun"]
+
+
+def test_many_words_and_long_ones_are_told_apart_across_segments(start):
+    chance = random.Random(3)
+    words = ["".join(chance.choices("ab", k=chance.randint(1, 9))) for _ in range(3000)]
+    words += ["x" * size + end for size in range(28, 36) for end in "yz"]
+    pipeline, parts = (
+        start(tuning=Tuning(merge_width=99)),
+        [chance.choices(words, k=4000) for _ in range(5)],
+    )
+    for number, part in enumerate(parts):
+        pipeline.settle({f"{number}.txt": " ".join(part)})
+    expected = [
+        (word, sum(it.count(word) for it in parts), sum(word in it for it in parts))
+        for word in {*itertools.chain(*parts)}
+    ]
+    expected.sort(key=lambda it: (-it[1], it[0]))
+    assert len(pipeline.listed_segments()) == 5
+    for n in (0, 5, 200):
+        assert [(it.word, it.count, it.documents) for it in pipeline.index.top(n)] == expected[
+            : n or None
+        ]
+
+
+def test_text_is_given_back_as_it_was_counted(pipeline):
+    long = "".join(f"line {number}\n" for number in range(250_000))
+    records = '{"id": "r", "text": "one\\u0000"}\n{"text": "two"}\n{"id": "r", "text": "three"}'
+    pipeline.settle({"long.txt": long, "a.jsonl": records})
+    index = pipeline.index
+    assert "".join(index.whole_text("long.txt")) == long
+    assert "".join(index.text("long.txt", part).text for part in (1, 2, 3)) == long
+    assert [index.text(it).text for it in ("r", "a.jsonl:2", "a.jsonl")] == [
+        "one\0\nthree",
+        "two",
+        "one\0\ntwo\nthree",
+    ]
+
+
+@pytest.mark.parametrize(
+    "glob", ["*", "id[12]", "*2", "a.jsonl:?", "*:1*", "?d*", "b*", "id[1]", "a*l", "*.*:[!2]"]
+)
+def test_in_matches_a_records_name_or_its_files(pipeline, glob):
+    names = {
+        "id1": "a.jsonl",
+        "a.jsonl:2": "a.jsonl",
+        "id[1]": "a.jsonl",
+        "b.jsonl:1": "b.jsonl",
+        "id2": "b.jsonl",
+    }
+    for name, file in names.items():
+        with (pipeline.folder / file).open("a") as lines:
+            print(json.dumps({"text": "word"} | ({} if ":" in name else {"id": name})), file=lines)
+    pipeline.settle()
+    expected = {
+        name for name, file in names.items() if name == glob or fnmatch.filter([name, file], glob)
+    }
+    assert {it.document for it in pipeline.index.docs("word", within=glob)} == expected
 
 
 def questions(index):

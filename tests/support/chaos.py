@@ -65,7 +65,8 @@ class Churn(threading.Thread):
 class Victim:
     """Recovery is timed from the end of a fault, unless it gives an earlier moment."""
 
-    def __init__(self, home):
+    def __init__(self, home, *, compact=False):
+        self.compact, self.options = compact, ["--mirror", *["--compact"] * compact]
         self.home, self.folder, self._stack = home, home / "texts", contextlib.ExitStack()
         self.folder.mkdir(parents=True)
         self.chance = random.Random()
@@ -123,7 +124,9 @@ class LocalVictim(Victim):
         self.start_run()
 
     def start_run(self):
-        self.run = self._stack.enter_context(self.wordstorm.running("run", self.folder, "--mirror"))
+        self.run = self._stack.enter_context(
+            self.wordstorm.running("run", self.folder, *self.options)
+        )
 
     def processes(self, named):
         return descendants(self.run, named)
@@ -141,8 +144,8 @@ class LocalVictim(Victim):
 
 
 class ClusterVictim(Victim):
-    def __init__(self, home, *, guarded=True):
-        super().__init__(home)
+    def __init__(self, home, *, guarded=True, **options):
+        super().__init__(home, **options)
         self._guarded = guarded
 
     def begin(self):
@@ -180,7 +183,15 @@ class ClusterVictim(Victim):
 
     def submit(self):
         self.wordstorm(
-            "submit", self.folder, "--mirror", "--nimbus", NIMBUS, "--workers", 2, "--splitters", 2
+            "submit",
+            self.folder,
+            *self.options,
+            "--nimbus",
+            NIMBUS,
+            "--workers",
+            2,
+            "--splitters",
+            2,
         )
 
     def submit_again(self):
@@ -243,8 +254,15 @@ def run_chaos(victim, faults, seed):
     expected = oracle.postings_of(oracle.texts_in(victim.folder))
     report.changes, report.postings = churn.changes, len(expected)
     try:
-        stored = oracle.stored_postings(victim.client, INDEX)
-        assert stored == expected, f"{len(stored.items() ^ expected.items())} postings differ"
+        rows = victim.wordstorm.json("export", "postings")
+        found = [{(it["word"], it["document"]): it["count"] for it in rows}]
+        found += [] if victim.compact else [oracle.stored_postings(victim.client, INDEX)]
+        for postings in found:
+            assert postings == expected, (
+                f"{len(postings.items() ^ expected.items())} postings differ"
+            )
+        totals = oracle.stored_totals(victim.client, INDEX)
+        assert totals == oracle.totals_of(expected), "the totals differ"
         verdict = victim.wordstorm.json("verify", status=None)
         assert verdict["ok"], f"verify finds: {verdict['differences'][:3]}"
     except AssertionError as error:
