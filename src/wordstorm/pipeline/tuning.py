@@ -10,6 +10,7 @@ class Tuning:
     piece_bytes: int = limits.PIECE_BYTES
     block_bytes: int = 4 * limits.MIB
     block_pieces: int = 2000
+    scrap_seconds: float = 0.5  # for which a small block waits for more, under load
     blocks_in_flight: int = 3
     update_bytes: int = 4 * limits.MIB  # of text, after which an update takes no more
     updates_in_flight: int = 3

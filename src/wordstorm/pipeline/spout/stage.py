@@ -14,6 +14,8 @@ from wordstorm.store.manifest import Location, Manifest
 from wordstorm.store.segments import PieceError
 from wordstorm.store.writer import Writer
 
+_SCRAPS_TO_A_BLOCK = 16
+
 
 @dataclass(eq=False, slots=True)
 class StagedPiece:
@@ -30,6 +32,7 @@ class PendingBlock:
     texts: list[PieceText] = field(default_factory=list)
     pieces: list[StagedPiece] = field(default_factory=list)
     size: int = 0
+    begun_at: float = 0.0
 
 
 class Stager:
@@ -59,6 +62,7 @@ class Stager:
 
     def add(self, text: PieceText, record: PieceRecord, *, express: bool) -> StagedPiece:
         block, piece = self._express if express else self._bulk, StagedPiece(text.file, record)
+        block.begun_at = block.begun_at if block.pieces else self._writer.clock()
         block.texts.append(text)
         block.pieces.append(piece)
         block.size += len(text.text)
@@ -66,11 +70,21 @@ class Stager:
         return piece
 
     def seal(self, *, more_to_come: bool) -> None:
-        """Under load a block is filled before it goes, unless the bolts would stand idle."""
+        """Under load a block is filled before it goes, unless the bolts would stand idle.
+
+        Even then, a scrap of a block waits a little: each one costs an update and a merge.
+        """
         if self._express.pieces:
             self._submit(self._express, express=True)
             self._express = PendingBlock()
-        may_wait = more_to_come and not self.is_full() and self._dispatcher.in_flight("block")
+        block, tuning = self._bulk, self._tuning
+        is_young = self._writer.clock() - block.begun_at < tuning.scrap_seconds
+        is_scrap = is_young and block.size < tuning.block_bytes // _SCRAPS_TO_A_BLOCK
+        may_wait = (
+            more_to_come
+            and not self.is_full()
+            and (is_scrap or self._dispatcher.in_flight("block"))
+        )
         if self._bulk.pieces and not may_wait:
             self._submit(self._bulk, express=False)
             self._bulk = PendingBlock()
