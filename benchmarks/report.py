@@ -9,11 +9,15 @@ from typing import Any
 LOADS = (
     "the corpus",
     "ten copies",
+    "ten copies, --compact",
+    "records",
+    "records, --compact",
     "its web pages",
     "one-line files",
     "a 100 MB file",
     "a 1 GB file",
 )
+OURS = ("wordstorm", "wordstorm --compact")
 ROLES = ("spout", "split", "count", "JVM", "Redis", "run")
 
 
@@ -43,7 +47,6 @@ def contest(results: dict[str, Any]) -> str:
         seconds, each = _median(laps, "seconds"), sorted(lap["seconds"] for lap in laps)
         spread = f"{each[0]:.1f} to {each[-1]:.1f}" if len(each) > 1 else ""
         whole = seconds + _median(laps, "start_up_seconds")
-        ratio = speeds["wordstorm"] / speeds[name]
         speed = f"{float(f'{speeds[name]:.3g}'):,.0f}"
         rows.append(
             [
@@ -53,34 +56,48 @@ def contest(results: dict[str, Any]) -> str:
                 spread,
                 f"{whole:.1f}",
                 speed,
-                f"{ratio:.3g} ×",
+                *(f"{speeds[ours] / speeds[name]:.3g} ×" for ours in OURS),
             ]
         )
-    head = ["Contestant", "Words", "Seconds", "Range", "With start-up", "Words/s", "wordstorm is"]
-    return _table(head, rows)
+    head = ["Contestant", "Words", "Seconds", "Range", "With start-up", "Words/s"]
+    return _table([*head, "wordstorm is", "`--compact` is"], rows)
 
 
 def behaviour(results: dict[str, Any]) -> str:
-    live, one, ten, tiny = (
-        results[it] for it in ("latency", "the corpus", "ten copies", "one-line files")
-    )
-    memory = one["redis_bytes"] / one["bytes"]
-    scaled = [
-        ten[it] / ten["bytes"] / (one[it] / one["bytes"]) for it in ("seconds", "redis_bytes")
-    ]
-    again = f"{_time(tiny['restart_seconds'])}, {tiny['read_again']} files opened"
-    rows = {
-        "A small file, from rename to visible, median": _time(live["small_file"]),
-        "The same during a backlog": _time(live["small_file_in_backlog"]),
-        "A Redis query during a backlog, 99th percentile": _time(live["query_p99_in_backlog"]),
-        "`run` to first count": _time(_median(results["contest"]["wordstorm"], "start_up_seconds")),
-        "Idle, all processes": f"{live['idle_cores']:.3f} cores",
-        "Redis memory per byte of text, stored text included": f"{memory:.2f}",
-        "Ten copies: time and Redis memory per byte": f"{scaled[0]:.2f} × and {scaled[1]:.2f} ×",
-        f"{tiny['files']:,} one-line files": f"{tiny['files'] / tiny['seconds']:,.0f} files/s",
-        "`run --once` on them again": again,
+    both = results["latency"], results["latency, 0.1.0"]
+    times = {
+        "A small file, from rename to visible, median": "small_file",
+        "The same during a backlog": "small_file_in_backlog",
+        "A Redis query during a backlog, 99th percentile": "query_p99_in_backlog",
     }
-    return _table(["Measure", "Result"], rows.items())
+    rows = [[name, *(_time(it[field]) for it in both)] for name, field in times.items()]
+    rows.append(["`run` to first count", *map(_time, results["start-up"].values())])
+    rows.append(["Idle, all processes", *(f"{it['idle_cores']:.3f} cores" for it in both)])
+    return _table(["Measure", "wordstorm", "Release 0.1.0"], rows)
+
+
+def records(results: dict[str, Any]) -> str:
+    ours, rows = results["records, --compact"], []
+    peers = {f"{name} {it['version']}": it for name, it in ours["peers"].items()}
+    for peer, theirs in (peers | {"Release 0.1.0": results["records, 0.1.0"]}).items():
+        for question, other in theirs["questions"].items():
+            own = ours["questions"][question]
+            times = _time(own["seconds"]), _time(own["first_seconds"]), own["megabytes"]
+            ratio = f"{own['seconds'] / other['seconds']:.2g} ×"
+            rows.append([f"`{question}`", *times, peer, _time(other["seconds"]), ratio])
+    head = ["Question", "Time", "First lap", "Peak MB", "Peer", "Its time", "wordstorm takes"]
+    return _table(head, rows)
+
+
+def restarts(results: dict[str, Any]) -> str:
+    tiny, old = results["one-line files"], results["records, 0.1.0"]
+    return (
+        f"`run --once` on the one-line files again takes {_time(tiny['restart_seconds'])}, "
+        f"and opens {tiny['read_again']} of them.\n"
+        f"Release 0.1.0 counts the records in {_time(old['seconds'])}, at "
+        f"{old['redis_bytes'] / old['bytes']:.2f} bytes a byte. Migrating that index takes "
+        f"{_time(old['migration_seconds'])}."
+    )
 
 
 def loads(results: dict[str, Any]) -> str:
@@ -104,8 +121,17 @@ def by_process(results: dict[str, Any], field: str, format: str) -> str:
 
 
 def questions(results: dict[str, Any]) -> str:
-    one, ten = (results[name]["questions"] for name in LOADS[:2])
-    return _table(["Question", *LOADS[:2]], ([it, _time(one[it]), _time(ten[it])] for it in one))
+    names = ["the corpus", "ten copies", "one backlog", "one at a time"]
+    each = [results[name]["questions"] for name in names]
+    rows = [
+        [
+            question,
+            *(_time(it[question]) for it in each),
+            f"{each[3][question] / each[2][question]:.2f} ×",
+        ]
+        for question in each[0]
+    ]
+    return _table(["Question", *names, "the last against one backlog"], rows)
 
 
 def chart(results: dict[str, Any]) -> str:
@@ -118,7 +144,7 @@ def chart(results: dict[str, Any]) -> str:
     ]
     for row, (name, speed) in enumerate(speeds):
         top, length = 36 + 30 * row, max(400 * speed / speeds[0][1], 1)
-        colour = "#3b7ddd" if name == "wordstorm" else "#a9b4c2"
+        colour = "#3b7ddd" if name in OURS else "#a9b4c2"
         parts += [
             f'<text x="256" y="{top + 15}" text-anchor="end">{name}</text>',
             f'<rect x="266" y="{top}" width="{length:.0f}" height="20" fill="{colour}"/>',
@@ -133,6 +159,8 @@ def publish(results: dict[str, Any], docs: Path) -> None:
         "machine": results["machine"],
         "contest": f"![Words per second, as bars](speed.svg)\n\n{contest(results)}",
         "behaviour": behaviour(results),
+        "records": records(results),
+        "restarts": restarts(results),
         "loads": loads(results),
         "cpu": by_process(results, "cpu_seconds", ".1f"),
         "memory": by_process(results, "peak_megabytes", ",d"),
