@@ -30,11 +30,8 @@ class Changes:
         for own, (sign, _, ids, documents, counts) in zip(numbers, found, strict=True):
             pairs.append(own.take(ids) << _DOCUMENT_BITS | documents)
             changes.append(sign * counts.astype(np.int64))
-        self._terms, self._pairs, self._changes = (
-            np.array(terms, object),
-            joined(pairs),
-            joined(changes),
-        )
+        self._terms = np.array(terms, object)
+        self._pairs, self._changes = joined(pairs), joined(changes)
         self._shards = np.fromiter(map(shard_of, self._terms), np.uint8, len(self._terms))
         sums = np.bincount(self._pairs >> _DOCUMENT_BITS, self._changes, len(self._terms))
         self._totals = sums.astype(np.int64) * update.totals

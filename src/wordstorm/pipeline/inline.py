@@ -3,12 +3,13 @@
 import contextlib
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 from wordstorm.model.errors import StoreError
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import new_task_id
+from wordstorm.model.progress import Progress, quietly
 from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter, tokenizer_for
 from wordstorm.pipeline.spout.owner import Owner
@@ -20,8 +21,6 @@ from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
 
-Progress = Callable[[int, int], None]  # called with how much is done, and of how much
-
 _MOST_PIECES = 20_000
 
 
@@ -29,12 +28,8 @@ class InlineRun:
     """Holds the lease while entered. If it `takes_over`, a running spout waits until it is done."""
 
     def __init__(self, client: RedisClient, keys: Keys, purpose: str, *, takes_over: bool = False):
-        self._client, self._keys, self._purpose, self._takes_over = (
-            client,
-            keys,
-            purpose,
-            takes_over,
-        )
+        self._client, self._keys = client, keys
+        self._purpose, self._takes_over = purpose, takes_over
         self._splitter, self._counter = Splitter(client, keys), ShardCounter(client, keys)
         self._done = threading.Event()
 
@@ -64,7 +59,7 @@ class InlineRun:
         self.owner.writer.add("PING")
         self.owner.writer.commit()
 
-    def drain(self, progress: Progress = lambda done, total: None) -> None:
+    def drain(self, progress: Progress = quietly) -> None:
         """Carry out every job, merge and update, and any rebuilding of the public keys."""
         owner, done = self.owner, 0
         while True:

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from wordstorm.model.errors import LeaseError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.inline import InlineRun, Progress
+from wordstorm.model.progress import Progress, half_of, quietly
+from wordstorm.pipeline.inline import InlineRun
 from wordstorm.pipeline.spout.publish import Version
 from wordstorm.segment.builder import ParsedPiece
 from wordstorm.store import format1, indexes, lease
@@ -21,7 +22,7 @@ from wordstorm.store.keys import Keys
 _PURPOSE = "migrate"
 
 
-def migrate(client: RedisClient, keys: Keys, progress: Progress = lambda done, total: None) -> None:
+def migrate(client: RedisClient, keys: Keys, progress: Progress = quietly) -> None:
     """Return once the index is current. If another process is migrating it, wait for that."""
     while not indexes.require(client, keys).is_current:
         held = lease.read(client, keys)
@@ -45,8 +46,8 @@ def _try(client: RedisClient, keys: Keys, progress: Progress) -> None:
                 return
             format1.begin(run.owner.writer, icu_version)
             run.confirm()
-            _copy_files(run, lambda done, total: progress(done, 2 * total))
-            run.drain(lambda done, total: progress(total + done, 2 * total))
+            _copy_files(run, half_of(progress, second=False))
+            run.drain(half_of(progress, second=True))
             format1.finish(run.owner.writer)
             run.confirm()
     except LeaseError:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wordstorm.model.arrays import Array
 from wordstorm.model.errors import UsageError
-from wordstorm.query.narrowing import Progress
+from wordstorm.model.progress import Progress
 from wordstorm.query.phrases import Phrase, Places
 from wordstorm.query.ranking import best
 from wordstorm.query.rows import Collocate

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 from wordstorm.analysis.words import WordRule
 from wordstorm.model.errors import UsageError
 from wordstorm.model.files import State
+from wordstorm.model.progress import Progress, quietly
 from wordstorm.query import rows, state
-from wordstorm.query.narrowing import Filters, Narrowing, Progress, first
+from wordstorm.query.narrowing import Filters, Narrowing, first
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
@@ -27,15 +28,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def _quietly(done: int, total: int) -> None:
-    pass
-
-
 class Index:
     """One index, live: each answer is that of one moment. Threads may share it."""
 
     def __init__(
-        self, client: RedisClient, name: str | None = None, migrating: Progress = _quietly
+        self, client: RedisClient, name: str | None = None, migrating: Progress = quietly
     ) -> None:
         """An index in an earlier storage format is migrated first, with calls of `migrating`."""
         self.name = name or indexes.latest(client)
@@ -111,7 +108,7 @@ class Index:
         size: int,
         n: int = 20,
         *,
-        progress: Progress = _quietly,
+        progress: Progress = quietly,
         **narrowing: Unpack[Narrowing],
     ) -> list[rows.Ngram]:
         """The commonest sequences of `size` words."""
@@ -125,7 +122,7 @@ class Index:
         n: int = 20,
         *,
         window: int = 5,
-        progress: Progress = _quietly,
+        progress: Progress = quietly,
         **narrowing: Unpack[Narrowing],
     ) -> list[rows.Collocate]:
         """The words within `window` words of `word`, by log-Dice."""

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal, TypedDict, TypeVar
 
@@ -12,7 +12,6 @@ from wordstorm.model.errors import UsageError
 
 T = TypeVar("T")
 By = Literal["arrival", "date"]
-Progress = Callable[[int, int], None]  # called with how much is done, and of how much
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordstorm.model.arrays import Array, ranges, run_starts, starts_of
 from wordstorm.model.errors import UsageError
-from wordstorm.query.narrowing import Progress
+from wordstorm.model.progress import Progress, half_of
 from wordstorm.query.rows import Ngram, per_million
 from wordstorm.query.scope import Scope
 from wordstorm.segment.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ class _Text(NamedTuple):
 def ngrams(scope: Scope, size: int, n: int, progress: Progress) -> list[Ngram]:
     if not 1 <= size <= LONGEST_NGRAM:
         raise UsageError(f"an n-gram's size must be from 1 to {LONGEST_NGRAM}")
-    text = _numbered_text(scope, size, lambda done, total: progress(done, 2 * total))
+    text = _numbered_text(scope, size, half_of(progress, second=False))
     round_of, bounds = _rounds(text, size)
     rows: list[Ngram] = []
     for round, bound in enumerate(bounds):

@@ -15,7 +15,7 @@ from wordstorm.model.documents import Document
 from wordstorm.model.errors import BadFileError, SegmentError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
-from wordstorm.pipeline.inline import Progress
+from wordstorm.model.progress import Progress
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.paths import Selection, display
 from wordstorm.source.reading import Reading

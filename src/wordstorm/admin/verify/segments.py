@@ -8,7 +8,7 @@ from wordstorm.admin.verify.findings import Findings
 from wordstorm.analysis.words import WordRule
 from wordstorm.model.arrays import starts_of
 from wordstorm.model.errors import SegmentError
-from wordstorm.pipeline.inline import Progress
+from wordstorm.model.progress import Progress
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.segment.reader import Segment
 from wordstorm.source.paths import display

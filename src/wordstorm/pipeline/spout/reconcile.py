@@ -128,10 +128,8 @@ class Reconciler:
         began, self._scan_at, self._scan_not_before = self._clock(), math.inf, math.inf
         # An empty folder is taken for an unmounted disk only if it should have files.
         expected = any(record.tracked for record in self._ledger.files.values())
-        scan, cost = (
-            Scan(self._root, self._selection, self._ledger.mount_ids if expected else {}),
-            0.0,
-        )
+        mount_ids = self._ledger.mount_ids if expected else {}
+        scan, cost = Scan(self._root, self._selection, mount_ids), 0.0
         self._newcomers, slice_began = scan.newcomers, time.monotonic()
         for _ in chain(scan.slices(), self._take_in(scan, began)):
             cost += time.monotonic() - slice_began

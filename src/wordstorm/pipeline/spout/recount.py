@@ -66,11 +66,8 @@ def _blind_seconds(status: os.stat_result) -> float:
 class Recounter:
     def __init__(self, root: bytes, owner: Owner, missing: MissingFiles) -> None:
         self._root, self._owner, self._missing = root, owner, missing
-        self._ledger, self._publisher, self._clock = (
-            owner.ledger,
-            owner.publisher,
-            owner.writer.clock,
-        )
+        self._ledger, self._publisher = owner.ledger, owner.publisher
+        self._clock = owner.writer.clock
         self._retries: dict[bytes, _Retry] = {}
         self.problems: dict[bytes, str] = {}  # of files that keep the counts that they had
 
