@@ -13,6 +13,7 @@ from support.pipeline import SMALL
 from support.plain_answers import UNPLAIN, Corpus, Document, form, is_word, spellings
 from wordstorm.model.errors import UsageError
 from wordstorm.pipeline.tuning import Tuning
+from wordstorm.query.browsing import Browser
 
 WORDS = ["the", "of", "rain", "rains", "rainbow", "ran", "run", "cafe", "orage", "marlow", *UNPLAIN]
 WEIGHTS = [6, 4, 3, *[1] * (len(WORDS) - 3)]
@@ -31,6 +32,9 @@ FILTERS = [
     ({"where": "speaker=ada|di"}, lambda it: it.fields.get("speaker") in {"ada", "di"}),
     ({"where": ["year>1948", "year<=1960"]}, lambda it: 1948 < int(it.fields["year"]) <= 1960),
     ({"where": "stars>=9"}, lambda it: int(it.fields.get("stars", 0)) >= 9),
+    ({"also_in": ["north", "*1951-*"]}, lambda it: it.name.startswith("north/1951-")),
+    ({"not_where": "stars<9"}, lambda it: int(it.fields.get("stars", 9)) >= 9),
+    ({"where": "party==="}, lambda it: not it.fields.get("party")),
     ({"since": "1951"}, lambda it: int(it.fields["year"]) >= 1951),
     ({"until": "1975-01-01"}, lambda it: int(it.fields["year"]) < 1975),
 ]
@@ -222,6 +226,67 @@ def check_lists(index, corpus, options, chance, typed, phrases):
             index.compare(**sides, **options)
 
 
+def check_pages(pipeline, corpus, options, chance, typed, phrases):
+    """Each page is a slice of the whole, with its total, and each number opens what it counts."""
+    offset, n = chance.choice([0, 1, 5]), chance.choice([1, 3])
+    whole, paged, first = (Browser(pipeline.store, pipeline.name, it) for it in (None, offset, 0))
+    lists = dict.fromkeys(("top", "ngrams", "collocates"), options)
+    options = {name: it for name, it in options.items() if not name.startswith("min_")}
+    for name, *arguments, more in [
+        ("top", {}),
+        ("ngrams", chance.choice([2, 3, 30]), {}),
+        ("collocates", typed, {}),
+        ("kwic", typed, {}),
+        ("kwic", typed, {"sort": "L1", "sample": chance.choice([None, 7])}),
+        ("search", in_search(typed), {}),
+        ("documents", typed, {}),
+        ("count", typed, {"group": "speaker"}),
+    ]:
+        every = getattr(whole, name)(*arguments, n=0, **more, **lists.get(name, options))
+        page = getattr(paged, name)(*arguments, n=n, **more, **lists.get(name, options))
+        shared = len(dataclasses.fields(every.kind))
+        assert [it[:shared] for it in rows(page)] == rows(every)[offset : offset + n], name
+        assert page.total == len(every), name
+
+    def lines(sought, **more):
+        return first.kwic(sought, 10_000, **options | more)
+
+    for size in (1, 2):
+        for text, count, documents, _ in corpus.ngrams(size)[:: chance.choice([3, 7])]:
+            assert len(lines(words := tuple(text.split()))) == count
+            assert first.documents(words, 1, **options).total == documents
+    for word, (count, _) in list(corpus.collocates(phrases, 2, 1, "t").items())[:4]:
+        found = lines(typed, near=word, left=2, right=1, width=1)
+        assert len(found) == found.total == count
+        for it in found:
+            start, end = (len(it.left) + edge for edge in it.near)
+            (marked,) = oracle.words((it.left + it.match + it.right)[start:end])
+            assert form(marked, options["match"]) == form(word, options["match"])
+    hits = corpus.hits(phrases)
+    for period in first.trend(typed, every="10y", n=100, **options):
+        expected = [it for it, _, _ in hits if it.fields["year"][:3] == period.start[:3]]
+        assert len(lines(typed, period=f"{period.start}/{period.end}")) == len(expected)
+    for line, (document, at, _) in list(zip(lines(typed), hits, strict=True))[
+        :: chance.choice([4, 9])
+    ]:
+        check_excerpt(
+            whole, options | {"named": line.document, "id": line.id}, typed, document, at, hits
+        )
+
+
+def check_excerpt(browser, options, typed, document, at, hits):
+    own = {start: size for it, start, size in hits if it is document}
+    found, starts = browser.excerpt(typed, at=at, **options), [None, *own, None]
+    number = starts.index(at)
+    assert (found.previous, found.current, found.next) == tuple(starts[number - 1 : number + 2])
+    assert (found.number, found.occurrences, found.page) == (number, len(own), at // 7 + 1)
+    pages = [browser.excerpt(typed, page=it + 1, **options) for it in range(found.pages)]
+    assert "".join(it.text for it in pages) == document.text
+    marked = [word for it in pages for a, b, _ in it.marks for word in oracle.words(it.text[a:b])]
+    covered = {place for start, size in own.items() for place in range(start, start + size)}
+    assert marked == [document.words[it] for it in sorted(covered)]
+
+
 def key_words(answer):
     return {it.word: (it.count, it.other_count, it.documents, it.other_documents) for it in answer}
 
@@ -243,6 +308,7 @@ def test_every_answer_equals_a_plain_computation(start, tmp_path, monkeypatch, s
     """With small pieces most phrases cross them. Small limits take the paths of a large index."""
     chance = random.Random(seed)
     pipeline = start(mirror=True, tuning=SMALL if seed % 2 else Tuning())
+    monkeypatch.setattr("wordstorm.query.excerpts.PAGE_WORDS", 7)
     if seed % 4 > 1:
         for limit in (
             "word_table._DENSE_CELLS",
@@ -270,7 +336,7 @@ def test_every_answer_equals_a_plain_computation(start, tmp_path, monkeypatch, s
             options, chosen = {"match": match, "by": "date"}, documents
             for more, test in chance.sample(FILTERS, chance.choice([0, 0, 1, 1, 2])):
                 if more.keys().isdisjoint(options) and (
-                    more != FILTERS[7][0] or has_stars(documents)
+                    "stars" not in str(more) or has_stars(documents)
                 ):
                     options, chosen = options | more, list(filter(test, chosen))
             check_corpus(index, Corpus(chosen, match), options, [folder.text() for _ in range(4)])
@@ -280,6 +346,7 @@ def test_every_answer_equals_a_plain_computation(start, tmp_path, monkeypatch, s
                 check_pattern(index, Corpus(chosen, match, stop_words), options, chance, *sought)
             corpus = Corpus(chosen, match, stop_words, **least)
             check_lists(index, corpus, options | least, chance, *sought)
+        check_pages(pipeline, corpus, options | least, chance, *sought)
         documents = folder.edit(4)
 
 

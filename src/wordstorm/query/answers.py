@@ -18,6 +18,8 @@ _SPOOLED_BYTES = 1 << 24
 
 
 class Noted(Generic[T]):
+    total: int | None = None  # of the rows on all pages, if this is one page
+
     def __init__(self, kind: type[T], notes: Callable[[], list[str]]) -> None:
         self.kind, self._notes = kind, notes
 

@@ -32,10 +32,11 @@ class Asked(NamedTuple, Generic[T]):
     missed: list[str]
     reader: Reader
     filters: Filters
+    total: int
 
     def notes(self, *, is_empty: bool) -> Callable[[], list[str]]:
         """Return what gives the notes. Looking into an empty answer is a question of its own."""
-        _, said, missed, reader, filters = self
+        _, said, missed, reader, filters, _ = self
 
         def notes() -> list[str]:
             from wordstorm.query.hints import reasons
@@ -61,7 +62,7 @@ def ask(
                 if failed:
                     source.copy(view.manifest, _COPIED_BYTES * 4 ** (len(failed) - 1))
                 answer = question(scope := Scope(Snapshot(reader, view, source), filters))
-                return Asked(answer, scope.notes, scope.missed, reader, filters)
+                return Asked(answer, scope.notes, scope.missed, reader, filters, scope.total)
             except SegmentError as error:
                 view = reader.view(commonest=wanted)
                 # One that was only merged away is in no later view, so it cannot fail twice.

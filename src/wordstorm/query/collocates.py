@@ -1,7 +1,6 @@
 """Which words keep a word company?"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,36 +9,18 @@ from wordstorm.model.errors import UsageError
 from wordstorm.model.progress import Progress
 from wordstorm.query.association import MEASURES, Counts
 from wordstorm.query.lookup import Lookup
+from wordstorm.query.narrowing import Sought
 from wordstorm.query.occurrences import Occurrences, Spans
-from wordstorm.query.ranking import best
+from wordstorm.query.ranking import paged
 from wordstorm.query.rows import Collocate
 from wordstorm.query.scope import Scope
 from wordstorm.query.terms import totals_and_documents
-from wordstorm.query.tokens import Places
+from wordstorm.query.windows import Window
 from wordstorm.segment.vocabulary import TermSums
-
-WIDEST_WINDOW = 50
-_USUAL_WINDOW = 5
-_PAIRS_AT_ONCE = 1_000_000
-
-
-class Window(NamedTuple):
-    left: int
-    right: int
-
-    @classmethod
-    def of(cls, both: int | None, left: int | None, right: int | None) -> "Window":
-        """One side alone makes the other 0, unless `both` is given."""
-        if both is None:
-            both = _USUAL_WINDOW if left is None and right is None else 0
-        window = cls(both if left is None else left, both if right is None else right)
-        if min(window) < 0 or not 1 <= max(window) <= WIDEST_WINDOW:
-            raise UsageError(f"--window must be from 1 to {WIDEST_WINDOW}; one side may be 0")
-        return window
 
 
 def collocates(
-    scope: Scope, text: str, n: int, window: Window, measure: str, progress: Progress
+    scope: Scope, text: Sought, n: int, window: Window, measure: str, progress: Progress
 ) -> list[Collocate]:
     """Count, for each occurrence of a pattern, every word within `window` of it."""
     if measure not in MEASURES:
@@ -73,7 +54,7 @@ def collocates(
     scores[is_listed] = MEASURES[measure](counts_of)
     return [
         Collocate(words[at].decode(), int(together[at]), float(scores[at]))
-        for at in best(words, scores, n, filters.hidden if filters.forms.is_exact else ())
+        for at in paged(scope, words, scores, n, filters.hidden if filters.forms.is_exact else ())
     ]
 
 
@@ -81,15 +62,7 @@ def _neighbours(
     node: Occurrences, found: Spans, window: Window
 ) -> Iterator[tuple[int, Array, Array]]:
     """Yield a segment, and the rows and the terms' ids of some words in it."""
-    steps = np.array([step for step in range(-window.left, window.right + 1) if step])
-    for start in range(0, len(found.rows), _PAIRS_AT_ONCE // len(steps)):
-        rows, places, sizes = found.only(slice(start, start + _PAIRS_AT_ONCE // len(steps)))
-        moves = np.tile(steps, len(rows))
-        if node.longest > 1:
-            moves += (sizes - 1).repeat(len(steps)) * (moves > 0)
-        _, words = node.tokens.moved(
-            Places(rows.repeat(len(steps)), places.repeat(len(steps))), moves
-        )
+    for _, _, words in window.around(node.tokens, found):
         for at, which, tokens in node.tokens.at(words):
             yield at, words.rows[which], tokens
 

@@ -9,6 +9,7 @@ import numpy as np
 from wordstorm.analysis.forms import LETTER_APOSTROPHE
 from wordstorm.query.fields.groups import Groups, grouped, words_by_group
 from wordstorm.query.lookup import Lookup
+from wordstorm.query.narrowing import Sought
 from wordstorm.query.occurrences import Occurrences
 from wordstorm.query.patterns import Pattern
 from wordstorm.query.rows import DocumentCount, GroupWordCount, WordCount, per_million
@@ -16,7 +17,7 @@ from wordstorm.query.scope import Scope
 from wordstorm.query.top import counted
 
 
-def count(scope: Scope, texts: Collection[str], group: str | None) -> list[WordCount]:
+def count(scope: Scope, texts: Collection[Sought], group: str | None) -> list[WordCount]:
     lookup, filters = Lookup(scope), scope.filters
     patterns = list(filter(None, map(lookup.pattern, texts)))
     distinct, found = set(patterns), dict[Pattern, list[WordCount]]()

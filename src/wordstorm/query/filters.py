@@ -28,7 +28,11 @@ class Filters:
         *,
         within: Texts = None,
         not_in: Texts = None,
+        also_in: Texts = None,
+        named: str | None = None,
+        id: int | None = None,
         where: Conditions = None,
+        not_where: Conditions = None,
         since: When = None,
         until: When = None,
         by: By | None = None,
@@ -49,11 +53,16 @@ class Filters:
             language,
         )
         self.globs, self.excluded = texts(within), texts(not_in)
+        self.required, self.named, self.id = texts(also_in), named, id
+        if id is not None and not named:
+            raise UsageError("id goes with named")
         self.conditions = conditions(where, "--where")
+        self.exceptions = conditions(not_where, "not_where")
         self.since = moment(since, "--since") if since else None
         self.until = moment(until, "--until") if until else None
         self.has_times = self.since is not None or self.until is not None
-        self.is_whole = not (self.globs or self.excluded or self.conditions or self.has_times)
+        self.goes_by_text = bool(named or self.conditions or self.exceptions or self.has_times)
+        self.is_whole = not (self.globs or self.excluded or self.required or self.goes_by_text)
         self.min_count, self.min_documents = min_count, min_documents
         self.forms = Forms(self.rule, match or "exact", language)
         if language and not self.forms.needs_language:

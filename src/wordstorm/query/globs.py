@@ -2,12 +2,13 @@
 
 import fnmatch
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
 from wordstorm.model.arrays import Mask
 from wordstorm.model.documents import BOUNDARY
+from wordstorm.model.errors import UsageError
 from wordstorm.query.snapshot import Snapshot
 from wordstorm.segment.columns import prefetch
 
@@ -17,15 +18,25 @@ _LINE = re.compile(r"[:0-9]")
 
 
 def matching(snapshot: Snapshot, glob: str) -> Mask:
-    """Return the live rows that `glob` means: by its very name, as a subfolder, or as a glob."""
+    """Return the live rows that `glob` means."""
+    for matches, literals in _readings(glob):
+        if (found := _where(snapshot, matches, literals)).any():
+            break
+    return found
+
+
+def paths_matching(paths: Collection[str], glob: str) -> set[str]:
+    return next(filter(None, (set(filter(it, paths)) for it, _ in _readings(glob))), set())
+
+
+def _readings(glob: str) -> Iterator[tuple[Callable[[str], bool], list[str]]]:
+    """It is a very name, or else a subfolder, or else a glob. Each comes with its literal parts."""
     name = glob.removeprefix("./")
     folder = name.rstrip("/") + "/"
-    if (found := _where(snapshot, {glob, name}.__contains__, [name])).any():
-        return found
-    if (found := _where(snapshot, lambda it: it.startswith(folder), [folder])).any():
-        return found
+    yield {glob, name}.__contains__, [name]
+    yield lambda it: it.startswith(folder), [folder]
     match = re.compile(fnmatch.translate(f"{name}*" if name.endswith("/") else name)).match
-    return _where(snapshot, lambda it: bool(match(it)), _WILD.split(name))
+    yield lambda it: bool(match(it)), _WILD.split(name)
 
 
 def _where(snapshot: Snapshot, matches: Callable[[str], bool], literals: list[str]) -> Mask:
@@ -33,12 +44,19 @@ def _where(snapshot: Snapshot, matches: Callable[[str], bool], literals: list[st
     return snapshot.by_row(files) | _of_records(snapshot, ~files, matches, literals)
 
 
-def named(snapshot: Snapshot, name: str) -> Mask:
-    """Return the rows of the documents with this very name, or else of the file that has it."""
+def named(snapshot: Snapshot, name: str, id: int | None = None) -> Mask:
+    """Return the rows of the documents with this very name, or else of the file that has it.
+
+    `id` chooses among documents that share the name. An edit renumbers records, so it may miss.
+    """
     files, is_whole = of_files(snapshot, name.__eq__), snapshot.pieces["first_document"] == 0
     records = _of_records(snapshot, ~is_whole, name.__eq__, [name])
-    documents: Mask = snapshot.by_row(files & is_whole) | records
-    return documents if documents.any() else snapshot.by_row(files)
+    found: Mask = snapshot.by_row(files & is_whole) | records
+    if not found.any() and not (found := snapshot.by_row(files)).any():
+        raise UsageError(f"there is no document '{name}'")
+    if id is not None and (is_it := snapshot.ids(found.nonzero()[0]) == id).any():
+        found[found.copy()] = is_it
+    return found
 
 
 def of_files(snapshot: Snapshot, matches: Callable[[str], bool]) -> Mask:

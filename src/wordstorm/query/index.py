@@ -7,7 +7,6 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast, get_args
 
@@ -23,6 +22,7 @@ from wordstorm.query.narrowing import (
     Matching,
     Measure,
     Narrowing,
+    Sought,
     Texts,
     first,
     texts,
@@ -61,6 +61,9 @@ def _strict(method: Method) -> Method:
 class Index:
     """One index, live: each answer is that of one moment. Threads may share it."""
 
+    _is_streamed = False
+    _offset: int | None = None
+
     def __init__(
         self, client: RedisClient, name: str | None = None, migrating: Progress = quietly
     ) -> None:
@@ -72,7 +75,7 @@ class Index:
             from wordstorm.pipeline.migration import migrate
 
             migrate(client, self.reader.keys, migrating)
-        self.settings, self._is_streamed = meta.settings, False
+        self.settings = meta.settings
 
     def __repr__(self) -> str:
         return f"<wordstorm index '{self.name}' in {self.reader.client}>"
@@ -95,16 +98,18 @@ class Index:
         commonest: bool = False,
     ) -> Answer[T]:
         def taken(scope: "Scope") -> Iterable[T]:
-            scope.is_streamed = self._is_streamed
+            scope.is_streamed, scope.offset = self._is_streamed, self._offset
             return spooled(question(scope), kind) if scope.is_streamed else list(question(scope))
 
         if n < 0:
             raise UsageError("-n must be 0, for all, or more")
         asked = self._ask(taken, options, n if commonest else 0)
-        notes = asked.notes(is_empty=not asked.answer)
+        notes = asked.notes(is_empty=not asked.answer and not self._offset)
         if self._is_streamed:
             return cast(Answer[T], Stream(iter(asked.answer), kind, notes))
-        return Answer(asked.answer, kind, notes)
+        answer = Answer(asked.answer, kind, notes)
+        answer.total = None if self._offset is None else asked.total
+        return answer
 
     def stream(self, question: str, *arguments: Any, **options: Any) -> Stream[Any]:
         """Ask `kwic` or `ngrams` for any number of rows. They wait on disk, and not in memory."""
@@ -133,13 +138,13 @@ class Index:
 
     @_strict
     def count(
-        self, *words: str, n: int = 0, group: str | None = None, **options: Unpack[Listing]
+        self, *words: Sought, n: int = 0, group: str | None = None, **options: Unpack[Listing]
     ) -> Answer[rows.WordCount]:
         """Each pattern's total, which is 0 for one that was never seen."""
         from wordstorm.query.counts import count
 
         kind = rows.word_count(grouped=bool(group))
-        return self._rows(kind, lambda it: first(count(it, words, group), n), options, n)
+        return self._rows(kind, lambda it: it.page(count(it, words, group), n), options, n)
 
     @_strict
     def docs(
@@ -161,19 +166,30 @@ class Index:
     @_strict
     def kwic(
         self,
-        query: str,
+        query: Sought,
         n: int = 0,
         *,
         sort: str = "document",
         width: int = 40,
         sample: int | None = None,
         seed: int | None = None,
+        period: str | None = None,
+        near: str | None = None,
+        window: int | None = None,
+        left: int | None = None,
+        right: int | None = None,
         **options: Unpack[Matching],
     ) -> Answer[rows.Line]:
-        """Each occurrence of a pattern, with `width` characters on each side."""
-        from wordstorm.query.kwic import Options, kwic
+        """Each occurrence of a pattern, with `width` characters on each side.
 
-        own = Options(sort, width, sample, seed)
+        `period`, as START/END, gives what `trend` counts in it, and `near` what `collocates` does.
+        """
+        from wordstorm.query.kwic import Options, kwic
+        from wordstorm.query.windows import Window
+
+        if not near and {window, left, right} != {None}:
+            raise UsageError("window, left and right go with near")
+        own = Options(sort, width, sample, seed, near, Window.of(window, left, right), period)
         return self._rows(rows.Line, lambda it: kwic(it, query, n, own), options, n)
 
     @_strict
@@ -188,7 +204,7 @@ class Index:
     @_strict
     def collocates(
         self,
-        word: str,
+        word: Sought,
         n: int = 20,
         *,
         window: int | None = None,
@@ -199,7 +215,8 @@ class Index:
         **options: Unpack[Listing],
     ) -> Answer[rows.Collocate]:
         """The words near a pattern: by default, within five words on each side."""
-        from wordstorm.query.collocates import Window, collocates
+        from wordstorm.query.collocates import collocates
+        from wordstorm.query.windows import Window
 
         own = word, n, Window.of(window, left, right), measure, progress
         return self._rows(rows.Collocate, lambda it: collocates(it, *own), options, n)
@@ -238,7 +255,7 @@ class Index:
     @_strict
     def trend(
         self,
-        *words: str,
+        *words: Sought,
         every: str | None = None,
         n: int = 0,
         group: str | None = None,
@@ -318,9 +335,9 @@ class Index:
         self, key: str | None = None, n: int = 0, **options: Unpack[Narrowing]
     ) -> Answer[rows.Record]:
         """The records that `--record` pulled out of pages, grouped by key."""
-        from wordstorm.query.stored import records
+        from wordstorm.query.stored import paged_records
 
-        return self._rows(rows.Record, lambda it: islice(records(it, key), n or None), options, n)
+        return self._rows(rows.Record, lambda it: paged_records(it, key, n), options, n)
 
     def text(self, document: str, part: int = 1) -> rows.Text:
         """The text that was counted for a document, about a megabyte at a time."""

@@ -1,6 +1,7 @@
 """Which words mark one part of the corpus against another, or against another index?"""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from wordstorm.model.errors import UsageError
 from wordstorm.model.settings import Settings
 from wordstorm.query import periods
 from wordstorm.query.fields.conditions import Condition
-from wordstorm.query.ranking import best
-from wordstorm.query.rows import KeyWord, per_million
+from wordstorm.query.ranking import paged
+from wordstorm.query.rows import KeyWord, RisingWord, per_million
 from wordstorm.query.scope import Scope
 from wordstorm.query.terms import all_totals, totals_and_documents
 from wordstorm.query.word_table import WordTable
@@ -112,13 +113,16 @@ def rising(scope: Scope, n: int) -> list[KeyWord]:
     if not len(times):
         return []
     if start is None:
-        start = times.max() - _LATEST_SHARE * np.ptp(times)
+        start = periods.moment(periods.precisely(times.max() - _LATEST_SHARE * np.ptp(times)), "")
     if not times.min() < start <= times.max():
         if start <= times.min():
             scope.say(f"No text is from before {periods.spelled(start)}, to compare with")
         return []
     latest, earlier = rows & (scope.times >= start), rows & (scope.times < start)
-    return _key_words(scope, _frequencies(scope, latest, earlier), n, only_marked=True)
+    found = _key_words(scope, _frequencies(scope, latest, earlier), n, only_marked=True)
+    if scope.is_paged:
+        return [RisingWord(**asdict(it), start=periods.precisely(start)) for it in found]
+    return found
 
 
 def _frequencies(scope: Scope, *sides: Mask) -> Frequencies:
@@ -155,7 +159,7 @@ def _key_words(scope: Scope, found: Frequencies, n: int, *, only_marked: bool) -
         scores[found.documents(list(range(len(ones))))[0] < filters.min_documents] = -np.inf
     if filters.hidden:
         scores[[it in filters.hidden for it in found.forms]] = -np.inf
-    rows, chosen = [], best(found.words, scores, n, ())
+    rows, chosen = [], paged(scope, found.words, scores, n, ())
     for at, documents in zip(chosen, found.documents(chosen).T.tolist(), strict=True):
         one, other = int(ones[at]), int(rest[at])
         rates = per_million(one, sizes[0]), per_million(other, sizes[1])

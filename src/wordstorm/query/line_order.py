@@ -19,11 +19,8 @@ _FOUND_AT_ONCE = 1_000_000
 
 def sample(scope: Scope, occurrences: Occurrences, size: int, seed: int) -> Spans:
     """Draw from all occurrences, numbered by their file's name and then as they stand in it."""
-    snapshot, (rows, counts) = scope.snapshot, occurrences.postings()
-    (labels, places), total = snapshot.files, int(counts.sum())
-    ranks = np.argsort(sorted(range(len(labels)), key=labels.__getitem__))
-    ranked = np.lexsort((snapshot.pieces["number"], ranks[places])).argsort() if labels else places
-    order = snapshot.by_row(ranked)[rows].argsort(kind="stable")
+    rows, counts = occurrences.postings()
+    order, total = scope.snapshot.file_order(rows), int(counts.sum())
     rows, counts = rows[order], counts[order]
     scope.say(f"A sample of {min(size, total):,} of {total:,} lines, with seed {seed}")
     drawn = np.sort(random.Random(seed).sample(range(total), min(size, total))).astype(np.int64)

@@ -13,6 +13,7 @@ from wordstorm.analysis.forms import LETTER_APOSTROPHE
 from wordstorm.model.arrays import Array, Mask, joined
 from wordstorm.model.documents import BOUNDARY
 from wordstorm.query.lexicon import Lexicon
+from wordstorm.query.narrowing import Sought
 from wordstorm.query.patterns import ANY, Parser, Pattern, Slot, Word
 from wordstorm.query.scope import Scope
 from wordstorm.query.terms import Ids, Matches, find_terms
@@ -38,14 +39,14 @@ class Lookup:
             self._known[slot] = self._matches(slot)
         return self._known[slot]
 
-    def pattern(self, text: str) -> Pattern | None:
+    def pattern(self, text: Sought) -> Pattern | None:
         return self.without_stop_words(self.parser.parse(text))
 
     def without_stop_words(self, pattern: Pattern) -> Pattern | None:
         """They stay in a phrase. Return None if they are all that there is."""
         alone = [word for it in pattern.phrases if len(it) == 1 for word in it[0]]
         hides = self.scope.filters.hides
-        hidden = [it for it in alone if it.kind == "term" and hides(it.text.encode())]
+        hidden = [it for it in alone if it.kind in {"term", "listed"} and hides(it.text.encode())]
         if not hidden:
             return pattern
         for word in hidden:
@@ -85,8 +86,10 @@ class Lookup:
             return self._spelled("", lambda term: matches(forms.spellings(term)))
         if word.kind == "wildcard":
             return self._wildcard(forms.folded(word.text))
+        if forms.is_exact:
+            return self._exactly([word.text])
         (form,) = forms.of([word.text.encode()])
-        if forms.needs_language:
+        if forms.needs_language or word.kind == "listed":
             lexicon = self._lexicon
             return _chosen(lexicon.numbers, lexicon.form_of == lexicon.places.get(form, -1))
         folded = forms.folded(word.text)

@@ -11,6 +11,8 @@ By = Literal["arrival", "date"]
 Measure = Literal["log-dice", "mi", "t", "log-likelihood"]
 Texts = str | Iterable[str] | None  # one, or several
 Conditions = Texts | Mapping[str, object]
+# A pattern; or some words in a row, just as a list gave them; or, if empty, any word.
+Sought = str | tuple[str, ...]
 When = str | int | datetime | None
 
 
@@ -19,7 +21,11 @@ class Narrowing(TypedDict, total=False):
 
     within: Texts  # `--in`: names, subfolders or globs
     not_in: Texts
+    also_in: Texts  # like `within`, but each must hold
+    named: str | None  # just the documents of this name, or else the file
+    id: int | None  # one of those, if it is still among them
     where: Conditions
+    not_where: Conditions
     since: When
     until: When
     by: By | None

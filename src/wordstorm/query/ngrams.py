@@ -10,7 +10,7 @@ from wordstorm.model.arrays import Array, run_starts, starts_of
 from wordstorm.model.errors import UsageError
 from wordstorm.model.progress import Progress, half_of
 from wordstorm.query.numbered import STRETCH, NumberedText, hashes, numbered_text
-from wordstorm.query.rows import Ngram, per_million
+from wordstorm.query.rows import Ngram, SplitNgram, per_million
 from wordstorm.query.scope import Scope
 from wordstorm.store.sorting import sorted_rows
 
@@ -34,30 +34,38 @@ def ngrams(scope: Scope, size: int, n: int, progress: Progress) -> Iterator[Ngra
     require_size(size)
     text, filters = numbered_text(scope, size, half_of(progress, second=False)), scope.filters
     (round_of, bounds), total = _rounds(text, size), 0
-    floor = max(filters.min_count, filters.min_documents, 1)
+    floor, n = max(filters.min_count, filters.min_documents, 1), scope.reach(n)
+    gap = b"\n" if scope.is_paged else b" "  # a word can hold a space, but never a line's end
 
     def of_round(round: int, least: int) -> Iterator[_Row]:
         nonlocal total
         places = (round_of == round).nonzero()[0]
-        found = _commonest(text, places, size, n, least, filters.min_documents)
+        found, listed = _commonest(text, places, size, n, least, filters.min_documents)
+        scope.total += listed
         scope.require_room(min(total := total + len(found), n or total), can_stream=True)
         progress(len(bounds) + round + 1, 2 * len(bounds))
         for place, times, documents in map(np.ndarray.tolist, found):
             words = map(text.words.__getitem__, text.ids[place : place + size].tolist())
-            yield -times, b" ".join(words).decode(), documents
+            yield -times, gap.join(words).decode(), documents
 
     rounds = [round for round, bound in enumerate(bounds) if bound >= floor]
     if 0 < n <= _HELD_ROWS:
         rows: list[_Row] = []
         for round in rounds:
-            if bounds[round] < (least := -rows[-1][0] if len(rows) == n else floor):
+            # For a page's total, the n-grams that cannot be on it are counted too.
+            least = -rows[-1][0] if len(rows) == n and not scope.is_paged else floor
+            if bounds[round] < least:
                 break
             rows = heapq.nsmallest(n, chain(rows, of_round(round, least)))
         ranked = iter(rows)
     else:
         ranked = sorted_rows(chain.from_iterable(of_round(it, floor) for it in rounds), 3)
-    for minus, ngram, documents in islice(ranked, n or None):
-        yield Ngram(ngram, -minus, documents, per_million(-minus, scope.words))
+    for minus, ngram, documents in islice(ranked, scope.offset, n or None):
+        figures = -minus, documents, per_million(-minus, scope.words)
+        if scope.is_paged:
+            yield SplitNgram(ngram.replace("\n", " "), *figures, ngram.split("\n"))
+        else:
+            yield Ngram(ngram, *figures)
 
 
 def _rounds(text: NumberedText, size: int) -> tuple[Array, list[int]]:
@@ -88,8 +96,12 @@ def _rounds(text: NumberedText, size: int) -> tuple[Array, list[int]]:
 
 def _commonest(
     text: NumberedText, places: Array, size: int, n: int, least: int, least_documents: int
-) -> Array:
-    """Return a place, the count and the documents of the first `n` n-grams at `places`."""
+) -> tuple[Array, int]:
+    """Return a place, the count and the documents of the first `n` n-grams at `places`.
+
+    Also return how many there are that reach both minimums.
+    """
+    passed_over = 0
     codes, first_n = text.ids[places].astype(np.int64), n if least_documents <= 1 else 0
     for offset in range(1, size):
         if (int(codes.max(initial=0)) + 1) * len(text.words) >= 2**63:
@@ -97,7 +109,8 @@ def _commonest(
             _, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
             may_win = counts >= least
             if first_n:
-                may_win[(counts == 1).nonzero()[0][first_n:]] = False
+                late = (counts == 1).nonzero()[0][first_n:]
+                may_win[late], passed_over = False, passed_over + len(late) * (least <= 1)
             kept = may_win[codes].nonzero()[0]
             codes, places = codes[kept], places[kept]
         codes *= len(text.words)
@@ -108,7 +121,7 @@ def _commonest(
     enough = (counts >= least).nonzero()[0]
     chosen = np.sort(enough[(-counts[enough]).argsort(kind="stable")[: first_n or None]])
     if not len(chosen):
-        return np.empty((0, 3), np.int64)
+        return np.empty((0, 3), np.int64), 0
     # Only the winners' places are looked at again, to tell their documents.
     winners = in_order[firsts[chosen]]
     may_win = np.zeros(1 << 16, np.bool_)
@@ -124,4 +137,4 @@ def _commonest(
     spreads = np.bincount(pairs[run_starts(pairs)] >> 32)
     found = np.stack([examples, counts[chosen], spreads], axis=1)[spreads >= least_documents]
     ranked: Array = found[(-found[:, 1]).argsort(kind="stable")[: n or None]]
-    return ranked
+    return ranked, len(enough) + passed_over if first_n else len(found)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordstorm.model.arrays import Array, joined, run_starts, sum_by
+from wordstorm.model.arrays import Array, Mask, joined, run_starts, sum_by
 from wordstorm.query.lookup import Lookup
 from wordstorm.query.patterns import Pattern
 from wordstorm.query.phrases import Phrase
@@ -13,22 +13,29 @@ from wordstorm.query.tokens import Places, Tokens
 
 
 class Spans(NamedTuple):
-    """Occurrences: where each one's first word is, and how many words it has."""
+    """Occurrences: where each one's first word is, and how many words it has.
+
+    Where each is paired with a collocate, `steps` says how far that is from the first word.
+    """
 
     rows: Array
     places: Array
     sizes: Array
+    steps: Array | None = None
 
     @classmethod
     def of(cls, parts: list["Spans"]) -> "Spans":
-        return cls(*(joined([part[column] for part in parts]) for column in range(3)))
+        rows, places, sizes = (joined([it[at] for it in parts]) for at in (0, 1, 2))  # type: ignore[misc]
+        steps = [it.steps for it in parts if it.steps is not None]
+        return cls(rows, places, sizes, joined(steps) if steps else None)
 
     @property
     def starts(self) -> Places:
         return Places(self.rows, self.places)
 
     def only(self, chosen: Array | slice) -> "Spans":
-        return Spans(self.rows[chosen], self.places[chosen], self.sizes[chosen])
+        steps = None if self.steps is None else self.steps[chosen]
+        return Spans(self.rows[chosen], self.places[chosen], self.sizes[chosen], steps)
 
 
 class Occurrences:
@@ -41,10 +48,15 @@ class Occurrences:
             Phrase(scope, list(map(lookup.matches, it)), self.tokens) for it in longest_first
         ]
         self.longest = len(longest_first[0]) if longest_first else 0
-        # The rows in which one may start, and about how many do. For one word, both are exact.
+        # The rows in which one may start, and about how many do.
         self.rows, self.estimates = sum_by(
             joined([it.rows for it in self.phrases]), joined([it.counts for it in self.phrases])
         )
+        self.are_estimates_exact = self.longest <= 1
+
+    def keep(self, chosen: Mask) -> None:
+        """Leave out those that start in any other of `rows`."""
+        self.rows, self.estimates = self.rows[chosen], self.estimates[chosen]
 
     def rows_in(self, documents: Array) -> Array:
         is_wanted = np.zeros(self._snapshot.row_count, np.bool_)
@@ -57,7 +69,7 @@ class Occurrences:
 
         Those of documents that are not `among` may be left out.
         """
-        if self.longest <= 1:
+        if self.are_estimates_exact:
             return self.rows, self.estimates
         rows, counts = [], []
         for found in self.by_segment(self.rows if among is None else self.rows_in(among)):
@@ -75,7 +87,7 @@ class Occurrences:
         self._snapshot.lengths_in(segment for segment, _ in groups)
         for segment, which in groups:
             starts = [(it.starts(segment, rows[which]), len(it.words)) for it in self.phrases]
-            each = [Spans(*it, np.full(len(it.rows), size)) for it, size in starts]
+            each = [Spans(it.rows, it.places, np.full(len(it.rows), size)) for it, size in starts]
             if len(each) == 1:
                 yield each[0]
             else:

@@ -54,13 +54,7 @@ def _read(scope: Scope, words: Places, reach: int, lengths: Array) -> Passages:
     order, firsts = np.unique(joins.text_order(rows), return_index=True)
     rows = rows[firsts]
     texts, lengths = snapshot.texts(rows), lengths[rows]
-    starts, ends = Tokenizer(scope.filters.rule).spans(BOUNDARY.join(texts))
-    if len(starts) != lengths.sum():
-        raise WordstormError(
-            "the stored text splits into other words here than it did when it was counted; "
-            "install the icu4py that counted it"
-        )
-    boundaries = np.arange(len(rows)).repeat(lengths)
+    spans = word_spans(scope, texts, lengths)
     # Where each row starts, and the last one ends.
     at_words = starts_of(np.pad(lengths, (0, 1)))
     at_bytes = starts_of(np.array([*map(len, texts), 0]))
@@ -68,15 +62,31 @@ def _read(scope: Scope, words: Places, reach: int, lengths: Array) -> Passages:
     own = order.searchsorted(joins.text_order(words.rows))
     edges, stretches = np.append(is_first.nonzero()[0], len(rows)), is_first.cumsum()[own] - 1
     first, end = edges[stretches], edges[stretches + 1]
-    spans = starts - boundaries, ends - boundaries
     bounds = at_words[first], at_words[end], at_bytes[first], at_bytes[end], at_bytes[own]
     return Passages(b"".join(texts), *spans, at_words[own] + words.places, *bounds)
 
 
+def word_spans(scope: Scope, texts: list[bytes], lengths: Array) -> tuple[Array, Array]:
+    """Return where each word starts and ends in some rows' `texts`, laid end to end."""
+    starts, ends = Tokenizer(scope.filters.rule).spans(BOUNDARY.join(texts))
+    if len(starts) != lengths.sum():
+        raise WordstormError(
+            "the stored text splits into other words here than it did when it was counted; "
+            "install the icu4py that counted it"
+        )
+    boundaries = np.arange(len(texts)).repeat(lengths)
+    return starts - boundaries, ends - boundaries
+
+
+def in_code_points(text: bytes, places: Array) -> Array:
+    trailing = (np.frombuffer(text, np.uint8) & 0xC0 == 0x80).nonzero()[0]
+    found: Array = places - trailing.searchsorted(places)
+    return found
+
+
 def single_spaced(text: bytes, places: Array) -> tuple[str, Array]:
     """Return `text` with one space for each run of white space, and where its `places` are then."""
-    trailing = (np.frombuffer(text, np.uint8) & 0xC0 == 0x80).nonzero()[0]
-    places = places - trailing.searchsorted(places)
+    places = in_code_points(text, places)
     characters = np.frombuffer(bytearray(text.decode(), "utf-32-le"), "<u4")
     doubtful = ((characters <= ord(" ")) | (characters > 0x7F)).nonzero()[0]
     spaces = doubtful[_IS_SPACE.take(characters.take(doubtful), mode="clip")]

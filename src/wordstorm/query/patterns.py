@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from wordstorm.analysis.words import WordRule
 from wordstorm.model.errors import UsageError
+from wordstorm.query.narrowing import Sought
 
 LONGEST_CHARACTERS = 2000
 QUOTES = '"“”„«»「」'
@@ -21,9 +22,9 @@ _OPERATORS = {"AND", "OR", "NOT"}
 
 
 class Word(NamedTuple):
-    """What a word must be."""
+    """What a word must be. A `listed` one stands for just what its row in a list counts."""
 
-    kind: Literal["term", "wildcard", "regex"]
+    kind: Literal["term", "listed", "wildcard", "regex"]
     text: str
 
 
@@ -50,6 +51,12 @@ def of_slot(slot: Slot) -> Pattern:
     return Pattern("|".join(it.text for it in slot), ((slot,),))
 
 
+def either(label: str, phrases: list[Slots]) -> Pattern:
+    """Those of one word become one slot, so that no word counts twice."""
+    words = tuple(dict.fromkeys(chain(*(it[0] for it in phrases if len(it) == 1))))
+    return Pattern(label, (*[(words,)] * bool(words), *(it for it in phrases if len(it) > 1)))
+
+
 _NOTHING = Pattern("", ())
 
 
@@ -65,7 +72,10 @@ class Parser:
         gap = r"\t" if has_spaces else r"\s"
         self._atom = rf"(?:{REGEX}|{QUOTED})(?![^{gap}|])|[^{gap}|]+"
 
-    def parse(self, text: str) -> Pattern:
+    def parse(self, text: Sought) -> Pattern:
+        if not isinstance(text, str):
+            slots = tuple((Word("listed", it),) for it in text)
+            return Pattern(" ".join(text), (slots,)) if slots else of_slot((ANY,))
         if len(text) > LONGEST_CHARACTERS:
             raise UsageError(f"a pattern may have {LONGEST_CHARACTERS:,} characters at most")
         text = text.encode(errors="replace").decode().strip()
@@ -103,13 +113,10 @@ class Parser:
 
     def _either(self, item: str) -> Pattern:
         options = [it for it in map(self._one, re.findall(self._atom, item)) if it.phrases]
-        phrases = [phrase for it in options for phrase in it.phrases]
-        words = tuple(dict.fromkeys(chain(*(it[0] for it in phrases if len(it) == 1))))
-        longer = [it for it in phrases if len(it) > 1]
         labels = [
             f'"{it.label}"' if " " in it.label and options[1:] else it.label for it in options
         ]
-        return Pattern("|".join(labels), (*[(words,)] * bool(words), *longer))
+        return either("|".join(labels), [phrase for it in options for phrase in it.phrases])
 
     def _one(self, atom: str) -> Pattern:
         if atom == "*":

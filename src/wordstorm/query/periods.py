@@ -24,6 +24,11 @@ def duration_seconds(text: str) -> float | None:
     return float(found[1]) * _SECONDS[found[2]] if found else None
 
 
+def is_relative(when: object) -> bool:
+    """Does this time move on with the clock?"""
+    return isinstance(when, str) and duration_seconds(when) is not None
+
+
 def span_of(text: str) -> tuple[float, float] | None:
     """Return the start and the end of a year, a month, a day or a second in ISO 8601."""
     try:
@@ -58,6 +63,18 @@ def _seconds(when: datetime) -> float:
 
 def spelled(seconds: float) -> str:
     return f"{np.datetime64(int(seconds // 1), 's')}Z"
+
+
+def precisely(seconds: float) -> str:
+    return f"{np.datetime64(round(seconds * 1e6), 'us')}Z"
+
+
+def interval(text: str) -> tuple[float, float]:
+    """Read START/END, either of which may be left out."""
+    if text.count("/") != 1:
+        raise UsageError(f"period '{text}' is not START/END, such as 1950/1960 or 1950/")
+    start, end = text.split("/")
+    return moment(start, "period") if start else -np.inf, moment(end, "period") if end else np.inf
 
 
 class Step:

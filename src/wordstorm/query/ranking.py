@@ -7,6 +7,7 @@ import numpy as np
 
 from wordstorm.analysis.stopwords import StopList
 from wordstorm.model.arrays import Array
+from wordstorm.query.scope import Scope
 
 
 def contenders(scores: Array, n: int) -> Array:
@@ -17,6 +18,19 @@ def contenders(scores: Array, n: int) -> Array:
         peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), len(scores) // (64 * n) or 1))
         least = np.partition(scores[scores >= np.partition(peaks, -n)[-n]], -n)[-n]
     return np.flatnonzero(scores >= least if least > -np.inf else scores > least)
+
+
+def paged(
+    scope: Scope,
+    terms: Sequence[bytes] | Array,
+    scores: Array,
+    n: int,
+    hidden: StopList | tuple[()],
+) -> list[int]:
+    """Like `best`, for the page that `scope` wants."""
+    places = (scores > -np.inf).nonzero()[0].tolist() if scope.is_paged else []
+    total = sum(bytes(terms[at]) not in hidden for at in places) if hidden else len(places)
+    return scope.page(best(terms, scores, scope.reach(n), hidden), n, total)
 
 
 def best(

@@ -67,6 +67,14 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class PlacedHit(Hit):
+    """A paged answer has rows like this one, which say what it takes to open them."""
+
+    id: int  # of its document
+    position: int  # of the word that the snippet is built around
+
+
+@dataclass(frozen=True, slots=True)
 class Line:
     document: str
     left: str
@@ -77,11 +85,22 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class PlacedLine(Line):
+    id: int
+    near: list[int] | None  # the collocate's start and end, in code points from the match's start
+
+
+@dataclass(frozen=True, slots=True)
 class Ngram:
     ngram: str
     count: int
     documents: int
     per_million: float
+
+
+@dataclass(frozen=True, slots=True)
+class SplitNgram(Ngram):
+    words: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +124,11 @@ class KeyWord:
 
 
 @dataclass(frozen=True, slots=True)
+class RisingWord(KeyWord):
+    start: str  # of the window
+
+
+@dataclass(frozen=True, slots=True)
 class Period:
     word: str
     start: str  # ISO 8601, in UTC
@@ -115,6 +139,12 @@ class Period:
 @dataclass(frozen=True, slots=True)
 class GroupPeriod(Period):
     group: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class BoundedPeriod(Period):
+    end: str
+    pattern: int  # which of those that were asked about, from 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,3 +223,32 @@ class Status:
     version: str  # of wordstorm
     settings: dict[str, Any]
     fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    document: str
+    count: int
+    per_million: float
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    value: str
+    count: int  # of the documents that have it, or of the files in that folder or state
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    document: str
+    words: int
+    page: int  # from 1
+    pages: int
+    text: str
+    marks: list[tuple[int, int, int]]  # start and end in `text`, in code points, and position
+    occurrences: int  # on all pages
+    number: int | None  # of the one that was asked for, from 1
+    current: int | None  # its position, and those of the ones before and after it
+    previous: int | None
+    next: int | None

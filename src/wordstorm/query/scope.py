@@ -2,6 +2,7 @@
 
 import difflib
 from functools import cache, cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from wordstorm.query.answers import MOST_ROWS, listed
 from wordstorm.query.fields.columns import Column, Fields
 from wordstorm.query.fields.conditions import Condition
 from wordstorm.query.filters import Filters
-from wordstorm.query.globs import matching
+from wordstorm.query.globs import matching, named
 from wordstorm.query.lexicon import Lexicon
 from wordstorm.query.snapshot import Snapshot
+
+T = TypeVar("T")
 
 _COMPARED_NAMES = 2000
 
@@ -27,11 +30,26 @@ class Scope:
         self.notes = list(filters.notes)
         self.missed: list[str] = []  # the patterns that were not found
         self.is_streamed = False
+        self.offset: int | None = None  # of the page that is wanted, if the answer is paged
+        self.total = 0  # how many rows all its pages have
         self.lexicon_of = cache(lambda segments: Lexicon(snapshot, filters.forms, segments))
 
     def say(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+    @property
+    def is_paged(self) -> bool:
+        return self.offset is not None
+
+    def reach(self, n: int) -> int:
+        """Return how many rows must be ranked, to give `n` of them. 0 is all."""
+        return n and n + (self.offset or 0)
+
+    def page(self, ranked: list[T], n: int, total: int | None = None) -> list[T]:
+        """Return the `n` rows that are wanted. Without `total`, `ranked` are all that there are."""
+        self.total = len(ranked) if total is None else total
+        return ranked[self.offset : self.reach(n) or None]
 
     def refuse_stop_words(self, question: str) -> None:
         if self.filters.hidden:
@@ -58,9 +76,20 @@ class Scope:
         rows = self.named(filters.globs, "--in") if filters.globs else self.snapshot.live
         if filters.excluded:
             rows = rows & ~self.named(filters.excluded, "--not-in")
+        for glob in filters.required:
+            rows = rows & self.named([glob], "--in")
+        if filters.named:
+            rows = rows & self.document
         for condition in filters.conditions:
             rows = rows & self.meeting(condition)
+        for condition in filters.exceptions:
+            rows = rows & ~self.meeting(condition)
         return rows
+
+    @cached_property
+    def document(self) -> Mask:
+        """The rows of what the option `named` means, however else it is narrowed."""
+        return named(self.snapshot, self.filters.named or "", self.filters.id)
 
     @cached_property
     def words(self) -> int:

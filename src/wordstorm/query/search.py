@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from wordstorm.model.arrays import Array, joined, sum_by
 from wordstorm.query.lookup import Lookup
 from wordstorm.query.occurrences import Occurrences
-from wordstorm.query.patterns import Pattern
+from wordstorm.query.patterns import Pattern, either
 from wordstorm.query.phrases import Phrase
 from wordstorm.query.ranking import contenders
-from wordstorm.query.rows import Hit
+from wordstorm.query.rows import Hit, PlacedHit
 from wordstorm.query.scope import Scope
 from wordstorm.query.snippets import snippets
 from wordstorm.query.syntax import Group, Not, Query, parse
@@ -44,15 +45,29 @@ def search(scope: Scope, text: str, n: int) -> list[Hit]:
         return []
     scorer, snapshot = _Scorer(lookup), scope.snapshot
     documents, scores = scorer.scores(query, None)
-    chosen = contenders(scores, n)
+    chosen, total = contenders(scores, scope.reach(n)), len(scores)
     if not len(chosen):
         scope.missed += [it.label for it in _sought(query) if not len(scorer.scores(it, None)[0])]
     chosen = chosen[snapshot.stored_order(documents[chosen])]
     documents, scores = documents[chosen], scores[chosen].tolist()
     names = snapshot.names(documents)
-    best = heapq.nsmallest(n or len(names), range(len(names)), lambda at: (-scores[at], names[at]))
-    shown = snippets(scope, documents[best], list(map(scorer.occurrences, _sought(query))))
-    return [Hit(names[at], scores[at], *snippet) for at, snippet in zip(best, shown, strict=True)]
+    wanted = scope.reach(n) or len(names)
+    best = heapq.nsmallest(wanted, range(len(names)), lambda at: (-scores[at], names[at]))
+    best, sought = scope.page(best, n, total), list(map(scorer.occurrences, _sought(query)))
+    shown, words = snippets(scope, documents[best], sought)
+    hits = [(names[at], scores[at], *snippet) for at, snippet in zip(best, shown, strict=True)]
+    if not scope.is_paged:
+        return list(starmap(Hit, hits))
+    positions = (snapshot.joins.before(words.rows)[0] + words.places).tolist()
+    places = zip(hits, snapshot.ids(words.rows).tolist(), positions, strict=True)
+    return [PlacedHit(*hit, id, position) for hit, id, position in places]
+
+
+def marked(text: str, lookup: Lookup) -> Pattern:
+    """Return one pattern for all that a query looks for."""
+    query = parse(text, lookup)
+    phrases = [phrase for it in (_sought(query) if query else ()) for phrase in it.phrases]
+    return either(text, phrases)
 
 
 class _Scorer:

@@ -123,6 +123,19 @@ class Snapshot:
         found: list[str] = names.tolist()
         return found
 
+    def ids(self, rows: Array) -> Array:
+        """Return the id of the document of each of `rows`."""
+        places = self.pieces_of(rows)
+        firsts, files = self.pieces["first_document"][places], self.pieces["file"][places]
+        return np.where(firsts > 0, firsts + rows - self.piece_rows[places], files)
+
+    def file_order(self, rows: Array) -> Array:
+        """Return the order of live, rising `rows` by their file's name and their place in it."""
+        labels, places = self.files
+        ranks = np.argsort(sorted(range(len(labels)), key=labels.__getitem__))
+        ranked = np.lexsort((self.pieces["number"], ranks[places])).argsort() if labels else places
+        return self.by_row(ranked)[rows].argsort(kind="stable")
+
     def stored_order(self, rows: Array) -> Array:
         """Return the order of `rows` by file and place in it, which no merge changes."""
         pieces = self.pieces_of(rows)

@@ -19,7 +19,10 @@ _Mark = tuple[int, int, int]  # first word, last word, and which of the sought i
 Snippet = tuple[str, tuple[tuple[int, int], ...]]
 
 
-def snippets(scope: Scope, documents: Array, sought: list[Occurrences]) -> list[Snippet]:
+def snippets(
+    scope: Scope, documents: Array, sought: list[Occurrences]
+) -> tuple[list[Snippet], Places]:
+    """Return each document's snippet, and the word that it is built around."""
     chosen = _marks(scope, documents, sought)
     rows, marks = (
         zip(*(chosen.get(it, (it, [])) for it in documents.tolist()), strict=True)
@@ -36,7 +39,7 @@ def snippets(scope: Scope, documents: Array, sought: list[Occurrences]) -> list[
             moved = [(first + shift, last + shift) for first, last, _ in marks[at]]
             around = best[at][0] + shift - _WORDS_BEFORE, best[at][1] + shift + _WORDS_AFTER
             found[at] = _highlighted(some, number, *around, moved)
-    return found
+    return found, words
 
 
 def _marks(
@@ -51,7 +54,7 @@ def _marks(
             rows = np.sort(rows[run_starts(joins.documents(rows))])
         found = occurrences.find(rows)
         for row, some in runs(found.rows):
-            _, starts, sizes = found.only(some).only(slice(_MARKS_WEIGHED))
+            _, starts, sizes, _ = found.only(some).only(slice(_MARKS_WEIGHED))
             by_row[row] += zip(starts.tolist(), (starts + sizes - 1).tolist(), repeat(kind))
     rows = np.array(list(by_row), np.int64)
     rows = rows[joins.text_order(rows).argsort()[::-1]]  # so that a document's first comes last

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -20,6 +20,12 @@ def records(scope: Scope, key: str | None = None) -> Iterator[Record]:
     """Give the records by key. A key's values go by document name, and then by position."""
     by_key = groupby(sorted_rows(_record_rows(scope, key), 7), lambda row: row[0])
     return (Record(found, [row[-1] for row in group if row[-1]]) for found, group in by_key)
+
+
+def paged_records(scope: Scope, key: str | None, n: int) -> list[Record]:
+    rest = records(scope, key)
+    found = list(islice(rest, scope.reach(n) or None))
+    return scope.page(found, n, len(found) + sum(1 for _ in rest) if scope.is_paged else 0)
 
 
 def _record_rows(scope: Scope, wanted: str | None) -> Iterator[tuple[str | int, ...]]:
@@ -66,8 +72,6 @@ def whole_text(scope: Scope, name: str) -> Iterator[str]:
 
 def _parts(snapshot: Snapshot, name: str) -> list[Array]:
     rows = named(snapshot, name).nonzero()[0]
-    if not len(rows):
-        raise UsageError(f"there is no document '{name}'")
     rows = rows[snapshot.stored_order(rows)]
     pieces = snapshot.pieces[snapshot.pieces_of(rows)]
     # A part is the rows whose middles fall in one stretch of the size of a piece.

@@ -9,7 +9,7 @@ from wordstorm.model.arrays import joined
 from wordstorm.model.errors import SegmentError
 from wordstorm.query import rows as kinds
 from wordstorm.query.fields.groups import grouped, words_by_group
-from wordstorm.query.ranking import best
+from wordstorm.query.ranking import best, paged
 from wordstorm.query.rows import WordCount, per_million
 from wordstorm.query.scope import Scope
 from wordstorm.query.terms import all_totals, totals_and_documents
@@ -26,21 +26,25 @@ def top(scope: Scope, n: int, group: str | None, dispersion: bool) -> list[WordC
     filters = scope.filters
     if group or dispersion or not filters.forms.is_exact or filters.min_documents > 1:
         return _top_by_table(scope, n, group, dispersion)
-    if not (found := _top_by_bounds(scope, n)):
-        terms, (totals,) = all_totals(scope.snapshot, scope.rows)
-        found = counted(scope, [terms[at] for at in best(terms, totals, n, filters.hidden)])
-    return [it for it in found if it.count >= filters.min_count]
+    if not scope.is_paged and (found := _top_by_bounds(scope, n)):
+        return [it for it in found if it.count >= filters.min_count]
+    terms, (totals,) = all_totals(scope.snapshot, scope.rows)
+    scores = np.where(totals >= filters.min_count, totals, -np.inf)
+    return counted(scope, [terms[at] for at in paged(scope, terms, scores, n, filters.hidden)])
 
 
 def _top_by_table(scope: Scope, n: int, group: str | None, dispersion: bool) -> list[WordCount]:
-    groups = grouped(scope, group)
+    groups = grouped(scope, group, paged_within=True)
     table, sizes = WordTable(scope, groups.of_row, len(groups.names)), words_by_group(scope, groups)
     is_listed, words = table.is_listed(), table.words()[table.forms]
     listed = np.bincount(table.groups[is_listed])
     scope.require_room(int(listed.clip(max=n or None, min=0).sum()) if group else 0)
     scores, edges = np.where(is_listed, table.counts, -np.inf), table.starts.tolist()
     chosen = joined(
-        [np.array(best(words[a:b], scores[a:b], n, ()), np.int64) + a for a, b in pairwise(edges)]
+        [
+            np.array(paged(scope, words[a:b], scores[a:b], n, ()), np.int64) + a
+            for a, b in pairwise(edges)
+        ]
     )
     counts, owners = table.counts[chosen].tolist(), table.groups[chosen].tolist()
     columns = [

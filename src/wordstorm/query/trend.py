@@ -1,6 +1,7 @@
 """How does a pattern's count move over time?"""
 
 from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from wordstorm.model.arrays import Array
 from wordstorm.model.errors import UsageError
 from wordstorm.query.fields.groups import grouped
 from wordstorm.query.lookup import Lookup
+from wordstorm.query.narrowing import Sought
 from wordstorm.query.occurrences import Occurrences
 from wordstorm.query.periods import Step
-from wordstorm.query.rows import GroupPeriod, Period, per_million
+from wordstorm.query.rows import BoundedPeriod, GroupPeriod, Period, per_million
 from wordstorm.query.scope import Scope
 
 _STEPS = ("1s", "5s", "15s", "1m", "5m", "15m", "1h", "6h", "1d", "1w", "month", "year")
@@ -20,11 +22,19 @@ _MOST_PERIODS = 10_000
 
 
 def trend(
-    scope: Scope, texts: Collection[str], every: str | None, n: int, group: str | None
+    scope: Scope, texts: Collection[Sought], every: str | None, n: int, group: str | None
 ) -> list[Period]:
-    """Give every period from the first text to the last, or the last `n`, for each word in turn."""
-    snapshot, lookup, groups = scope.snapshot, Lookup(scope), grouped(scope, group)
-    patterns = list(dict.fromkeys(filter(None, map(lookup.pattern, texts))))
+    """Give every period from the first text to the last, or the last `n`, for each word in turn.
+
+    A page has the same periods of every word, and its offset counts back from the last.
+    """
+    snapshot, lookup, groups = (
+        scope.snapshot,
+        Lookup(scope),
+        grouped(scope, group, paged_within=True),
+    )
+    asked = list(map(lookup.pattern, texts))
+    patterns = list(dict.fromkeys(filter(None, asked)))
     lengths = snapshot.lengths(scope.rows)
     rows = (scope.rows & (lengths > 0)).nonzero()[0]
     seconds = np.floor(scope.times[rows] if len(rows) else [0]).astype(np.int64)
@@ -47,15 +57,17 @@ def trend(
         found: list[list[int]] = sums.astype(np.int64).reshape(-1, periods).tolist()
         return found
 
-    sizes, starts = by_period(rows, lengths[rows]), step.starts(first + np.arange(periods))
+    sizes, starts = by_period(rows, lengths[rows]), step.starts(first + np.arange(periods + 1))
     found = {it: by_period(*Occurrences(lookup, it).postings()) for it in patterns}
     scope.missed += [it.label for it, counts in found.items() if not any(map(any, counts))]
     answer: list[Period] = []
-    for number, name in enumerate(groups.names):
-        for pattern, counts in found.items():
-            for start, count, size in [*zip(starts, counts[number], sizes[number], strict=True)][
-                -n:
-            ]:
-                row = pattern.label, start, count, per_million(count, size) if size else None
+    shown = scope.page([*reversed(range(periods))], n)[::-1]
+    for (number, name), (pattern, counts) in product(enumerate(groups.names), found.items()):
+        for at in shown:
+            count, size = counts[number][at], sizes[number][at]
+            row = pattern.label, starts[at], count, per_million(count, size) if size else None
+            if scope.is_paged:
+                answer.append(BoundedPeriod(*row, starts[at + 1], asked.index(pattern)))
+            else:
                 answer.append(GroupPeriod(*row, name) if group else Period(*row))
     return answer

@@ -147,6 +147,7 @@ class Ledger:
             writer.set_fields(
                 keys.labels, {str(n): labels.pack(it) if it else None for n, it in pages.items()}
             )
+        if files or self._changed_pages or self._changed_queue:
             writer.add("HINCRBY", keys.stats, "version", 1)
         if added := self._changed_queue & self._queued:
             writer.add("SADD", keys.queue, *map(display, added))

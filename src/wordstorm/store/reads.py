@@ -1,5 +1,6 @@
 """How is an index read, apart from its segments? Nothing here needs a transaction or the lease."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
 from wordstorm.store import lease, updates
 from wordstorm.store.client import Command, RedisClient, batches, pairs
-from wordstorm.store.keys import Keys
+from wordstorm.store.keys import INDEXES, Keys
 from wordstorm.store.labels import Labels
 from wordstorm.store.lease import Lease
 
@@ -64,6 +65,18 @@ class Reader:
         )
         ids, said = sorted(SegmentId(id.decode()) for id in damaged), problem and problem.decode()
         return Summary(_stats(stats), distinct, queued, owed, ids, lease.decode(held), said)
+
+    def stamp(self) -> str:
+        """Return a text that differs after any change to what a question or a receipt would say.
+
+        That is the counter `version`. The rest tells apart two states that share a number, as they
+        can once Redis has gone back in time, or the index has been dropped and made again.
+        """
+        keys = self.keys
+        reads = [("HGETALL", keys.stats), ("ZSCORE", INDEXES, keys.index)]
+        stats, started = self.client.execute_all(reads)
+        rest = zlib.crc32(repr((sorted(pairs(stats)), started)).encode())
+        return f"{_stats(stats)('version')}-{rest:08x}"
 
     def view(self, *, commonest: int = 0) -> View:
         """A full Redis refuses even a transaction that only reads. So this compares versions."""

@@ -15,6 +15,7 @@ from wordstorm.query import periods
 Test = Callable[[str], bool | None]  # None for a value that cannot be compared with the operand
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.DOTALL)
+_EXACT = re.compile(r"(.+?)(!==|===)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?!\d)")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -26,13 +27,14 @@ def number(text: str) -> Decimal | None:
 
 class Condition:
     def __init__(self, text: str, option: str = "--where") -> None:
-        if not (found := _CONDITION.fullmatch(unicodedata.normalize("NFC", text.strip()))):
+        exact = _EXACT.fullmatch(text)
+        if not (found := exact or _CONDITION.fullmatch(unicodedata.normalize("NFC", text.strip()))):
             raise UsageError(
                 f"{option} '{text}' is no condition; write FIELD=VALUE, or use != < <= > or >=, "
                 "with quotes around it in a shell"
             )
-        self.field, self._sign, self._operand = map(str.strip, found.groups())
-        self.said, self.is_negated = f"{option} '{text}'", self._sign == "!="
+        self.field, self._sign, self._operand = map(str if exact else str.strip, found.groups())
+        self.said, self.is_negated = f"{option} '{text}'", self._sign.startswith("!")
         if (
             self._sign == "="
             and self._operand.startswith((">", "<"))
@@ -44,6 +46,8 @@ class Condition:
 
     def test(self, date_format: str | None) -> Test:
         """For !=, this is the test of =. The empty value is that of a document with none."""
+        if self._sign in {"===", "!=="}:
+            return self._operand.__eq__
         if self._sign in _ORDERS:
             return _order(self._sign, self._operand, date_format, self.said)
         options = [it.strip() for it in self._operand.split("|")]

@@ -28,10 +28,12 @@ class Groups(NamedTuple):
         return found
 
 
-def grouped(scope: Scope, field: str | None) -> Groups:
-    """With no `field`, all are in one group."""
+def grouped(scope: Scope, field: str | None, *, paged_within: bool = False) -> Groups:
+    """With no `field`, all are in one group. `paged_within` says that n is for each group."""
     if field is None:
         return Groups([None], scope.rows.astype(np.int32) - 1)
+    if paged_within and scope.is_paged:
+        raise UsageError("here n is for each group, so offset does not go with group")
     column = scope.column(field)
     used = column.used(scope.rows)
     values = list(map(column.values.__getitem__, used.tolist()))
