@@ -49,7 +49,7 @@ def _split_for_peers(records: Path, target: Path) -> Path:
     return target
 
 
-def _count(live: Live, records: Path) -> Figures:
+def count(live: Live, records: Path) -> Figures:
     (live.folder / "zzfirst.txt").unlink()
     live.commands("forget", "zzfirst.txt")
     return load(live, corpora.copy(records, live.folder.with_name("staged")))
@@ -58,7 +58,7 @@ def _count(live: Live, records: Path) -> Figures:
 def beside_peers(corpus: Path, scratch: Path) -> Figures:
     records = corpora.records(corpus, scratch / "records")
     with Live(scratch, "--compact") as live:
-        figures = _count(live, records)
+        figures = count(live, records)
         live.interrupt()
         ours = {question: _ask(live.url, question, LAPS) for question in RECORDS}
         documents = live.index.count("the")[0].documents, live.index.ngrams(2, 1)[0].documents
@@ -86,7 +86,7 @@ def research(corpus: Path, scratch: Path) -> Figures:
     sample.write_text("".join(" ".join(it) + "\n" for it in texts))
     os.environ["OVERLAP"] = str(sample)
     with Live(scratch, "--compact") as live:
-        _count(live, records)
+        count(live, records)
         live.interrupt()
         live.index.fields(from_names="part{part}.jsonl")
         ours = {question: _ask(live.url, question, RESEARCH_LAPS) for question in RESEARCH}
@@ -101,13 +101,13 @@ def research(corpus: Path, scratch: Path) -> Figures:
 
 def with_every_key(corpus: Path, scratch: Path) -> Figures:
     with Live(scratch) as live:
-        return _count(live, corpora.records(corpus, scratch / "records"))
+        return count(live, corpora.records(corpus, scratch / "records"))
 
 
 def released(corpus: Path, scratch: Path, source: Path) -> Figures:
     """Count and ask with the release. Then migrate its index, which must give the same answers."""
     with Live(scratch, source=source) as live:
-        figures = _count(live, corpora.records(corpus, scratch / "records"))
+        figures = count(live, corpora.records(corpus, scratch / "records"))
         live.interrupt()
         shutil.rmtree(live.folder)
         theirs = {question: _ask(live.url, question, 3, source) for question in AGAINST_THE_RELEASE}

@@ -99,6 +99,24 @@ def research(results: dict[str, Any]) -> str:
     return _table([*head, "wordstorm takes"], rows)
 
 
+def views(results: dict[str, Any]) -> str:
+    rows = [
+        [f"`/{view}`", *(_time(it[field]) for field in ("alone", "answered", "drawn", "after"))]
+        for view, it in results["views"].items()
+    ]
+    head = ["View", "Slowest question, alone", "Last answer at", "Drawn at", "Drawn after it"]
+    return _table(head, rows)
+
+
+def overviews(results: dict[str, Any]) -> str:
+    found = results["overviews"]
+    return (
+        f"Twenty open overviews cost {found['server'] + max(found['redis'], 0):.3f} cores during "
+        f"a backlog: {found['server']:.3f} in the server and its workers, and "
+        f"{found['redis']:+.3f} in Redis."
+    )
+
+
 def restarts(results: dict[str, Any]) -> str:
     tiny, old = results["one-line files"], results["records, 0.1.0"]
     return (
@@ -190,6 +208,8 @@ def publish(results: dict[str, Any], docs: Path) -> None:
         "behaviour": behaviour(results),
         "records": records(results),
         "research": research(results),
+        "views": views(results),
+        "overviews": overviews(results),
         "restarts": restarts(results),
         "growth": growth(results),
         "documents": documents(results),

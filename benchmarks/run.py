@@ -21,6 +21,7 @@ import contest  # noqa: E402
 import corpora  # noqa: E402
 import documents  # noqa: E402
 import measures  # noqa: E402
+import page  # noqa: E402
 import records  # noqa: E402
 import report  # noqa: E402
 from wordstorm.runtime import jars, places, programs  # noqa: E402
@@ -87,6 +88,8 @@ def main() -> None:
         "records, 0.1.0": (records.released, text, release),
         "research": (records.research, text),
         "records": (records.with_every_key, text),
+        "views": (page.views, text),
+        "overviews": (page.overviews, text, options.laps),
         "one backlog": (measures.small_files, text, 20_000, False),
         "one at a time": (measures.small_files, text, 20_000, True),
         "the corpus": (measures.copies, text, 1),

@@ -1,7 +1,11 @@
+from urllib.parse import urlencode
+
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
-from support.commands import Commands
+from support.browser import BROWSERS, drawn, launch, watched_page
+from support.commands import Commands, serving
 from support.pipeline import Pipeline
 from support.redis_server import RedisServer
 from wordstorm.model.settings import settings_from
@@ -69,6 +73,32 @@ def asking(wordstorm, redis):
     return asking
 
 
+@pytest.fixture(scope="session")
+def server(redis, tmp_path_factory):
+    """The address of a page for all the indexes in `redis`."""
+    commands = Commands(tmp_path_factory.mktemp("server"), WORDSTORM_REDIS=redis.url)
+    with serving(commands, "serve") as served:
+        yield served.address
+
+
+@pytest.fixture(scope="session")
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(playwright, request):
+    with launch(playwright, request.param) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with watched_page(browser) as opened:
+        yield opened
+
+
 @pytest.fixture
 def read(tmp_path):
     """Explain a file with this name and content."""
@@ -86,3 +116,15 @@ def words(read):
         return " ".join(word for it in read(*file, **settings).documents for word in it.words)
 
     return words
+
+
+@pytest.fixture
+def visit(page, server):
+    """Open a view of a pipeline's index, and wait until it is drawn."""
+
+    def visit(pipeline, view="", **parameters):
+        query = urlencode(parameters | {"index": pipeline.name}, doseq=True)
+        page.goto(f"{server}/{view}?{query}")
+        return drawn(page)
+
+    return visit

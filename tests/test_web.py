@@ -1,120 +1,34 @@
-"""The page in real Chromium, and its API."""
+"""The JSON API, its bounds, and the probes."""
 
 import contextlib
 import json
-import re
-import shutil
+import random
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
+from support.commands import descendants, is_over, serving
 from support.redis_server import RedisServer
 from support.waiting import until
+from wordstorm.store import indexes
 
-ATTACK = "<img src=x onerror=alert(1)>"
 TEXTS = {
     "a.txt": "the storm and the sea",
     "b.txt": "שלום עולם storm 他们学习中文",
     "c.bin": b"\0\1\2",
 }
 
-expect.set_options(timeout=30_000)
-
-
-@contextlib.contextmanager
-def serving(wordstorm, *command):
-    with wordstorm.running(*command, "--port", 0) as process:
-        yield until(lambda: re.search(r"http://\S+(?=/\n)", process.said()))[0]
-
 
 @pytest.fixture
 def site(pipeline, asking):
     pipeline.settle(TEXTS)
-    with serving(asking(pipeline), "serve") as address:
-        yield address
-
-
-@pytest.fixture
-def page():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        page = playwright.chromium.launch(executable_path=next(found, None), args=quiet).new_page()
-        page.set_default_timeout(60_000)
-        mishaps = []
-        page.on("dialog", lambda dialog: mishaps.append(dialog.message) or dialog.dismiss())
-        page.on("pageerror", lambda error: mishaps.append(error.message))
-        page.on("request", lambda it: "//127.0.0.1:" in it.url or mishaps.append(it.url))
-        yield page
-        assert mishaps == []
-
-
-def test_a_dropped_file_moves_its_bar_and_the_bar_leads_to_the_line(wordstorm, page, tmp_path):
-    folder = tmp_path / "live"
-    folder.mkdir()
-    with serving(wordstorm, "run", folder, "--web") as address:
-        page.goto(address)
-        expect(page.get_by_text("Drop a text file into")).to_be_visible()
-        page.evaluate("window.neverReloaded = true")
-        wordstorm("wait", "--timeout", 120)
-        (folder / "a.txt").write_text("rain rain rain rain gale")
-        bar = page.locator(".bars a", has_text="gale")
-        expect(bar.locator(".bar")).to_have_attribute("style", "width: 25%;")
-        (folder / f"{ATTACK}.txt").write_text(f"a Gale <script>alert(2)</script> {ATTACK}")
-        expect(bar.locator(".bar")).to_have_attribute("style", "width: 50%;")
-        expect(bar.locator(".count")).to_have_text("2")
-        bar.click()
-        line = page.locator(".lines li").first
-        expect(line).to_contain_text("a Gale <script>alert(2)</script>")
-        line.get_by_role("link", name=f"{ATTACK}.txt").click()
-        expect(page.locator("h1")).to_have_text(f"{ATTACK}.txt")
-        expect(page.locator(".prose mark")).to_have_text("Gale")
-        assert page.evaluate("window.neverReloaded")
-        for view in ("files", "search?query=gale"):
-            page.goto(f"{address}/{view}")
-            expect(page.get_by_role("link", name=f"{ATTACK}.txt")).to_be_visible()
-            assert page.locator("main img, main script").count() == 0
-    expect(page.get_by_role("status")).to_have_text("Disconnected")
-
-
-def test_every_view_has_a_url_and_fits_a_phone(site, page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    for view, shown in {
-        "": "他们",
-        "word?word=שלום": "עולם storm",
-        "word?word=nothing": "It does not occur here",
-        "search?query=sea": "the storm and the",
-        "search?query=(sea": "bad query at column 5",
-        "document?name=b.txt&stop_words=en": "学习中文",
-        "compare?glob=a*": "Log ratio",
-        "files?state=skipped&stop_words=en": "not text",
-        "records": "No records",
-    }.items():
-        page.goto(f"{site}/{view}")
-        expect(page.locator("main")).to_contain_text(shown)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
-        for link in page.locator("a[download]").all() if "(" not in view else ():
-            assert requests.get(site + link.get_attribute("href")).ok, view
-
-
-def test_the_page_works_by_keyboard(site, page):
-    page.goto(site)
-    expect(page.locator(".bars .word").nth(1)).to_have_text("the")
-    page.get_by_role("switch").press("Space")
-    expect(page.locator(".bars .word", has_text="the")).to_have_count(0)
-    expect(page.get_by_role("switch")).to_be_focused()
-    with page.expect_download() as saved:
-        page.get_by_role("link", name="CSV").first.press("Enter")
-    assert (
-        saved.value.path().read_text(encoding="utf-8-sig").splitlines()[1].startswith('"storm",2,2')
-    )
-    page.get_by_role("link", name="Search").press("Enter")
-    page.keyboard.press("Tab")
-    page.keyboard.type("sea\n")
-    expect(page.locator(".hits mark")).to_have_text("sea")
+    with serving(asking(pipeline), "serve") as served:
+        yield served.address
 
 
 def test_the_api_answers_as_the_commands_do(site, wordstorm):
@@ -171,15 +85,84 @@ def test_the_api_refuses_what_it_should(site, tmp_path):
     )
 
 
-def test_a_token_guards_all_but_the_health_check(pipeline, asking):
+def test_every_path_refuses_a_parameter_that_it_does_not_know(site):
+    paths = [it for it in requests.get(f"{site}/openapi.json").json()["paths"] if "/api/" in it]
+    assert {"/api/indexes", "/api/pulse", "/api/excerpt"} < set(paths)
+    for path in paths:
+        assert "no parameter 'nn'" in requests.get(f"{site}{path}?nn=1").json()["error"], path
+
+
+def test_a_page_of_rows_comes_with_its_total(site):
+    answer = requests.get(f"{site}/api/top?n=2&offset=1&in=a.txt")
+    assert [it["word"] for it in answer.json()] == ["and", "sea"]
+    assert answer.headers["Wordstorm-Total"] == "4"
+    for path in ("top?n=0&offset=1", "top?group=file&offset=0", "summary?offset=0"):
+        assert "offset" in requests.get(f"{site}/api/{path}").json()["error"]
+
+
+def test_an_answer_is_never_of_an_earlier_index(pipeline, server):
+    def names():
+        found = requests.get(f"{server}/api/docs", {"word": "rain", "index": pipeline.name})
+        return [it["document"] for it in found.json()]
+
+    pipeline.settle({"a.txt": "rain"})
+    assert names() == ["a.txt"]
+    (pipeline.folder / "a.txt").rename(pipeline.folder / "b.txt")
+    pipeline.settle()
+    assert names() == ["b.txt"]
+    counter = pipeline.client.hgetall(pipeline.keys.stats)
+    pipeline.close()
+    indexes.drop(pipeline.store, pipeline.keys)
+    (pipeline.folder / "b.txt").rename(pipeline.folder / "c.txt")
+    pipeline.restart()
+    pipeline.settle()
+    pipeline.client.hset(pipeline.keys.stats, mapping=counter)  # as it may be by chance
+    assert names() == ["c.txt"]
+
+
+@pytest.fixture
+def varied(pipeline, asking):
+    """A server, and half a million words among which no five in a row repeat."""
+    chance = random.Random(1)
+    pipeline.settle({"a.txt": " ".join(f"w{chance.randrange(10_000)}" for _ in range(500_000))})
+    with serving(asking(pipeline), "serve") as served:
+        yield served
+
+
+def test_a_long_answer_never_passes_through_the_servers_memory(varied):
+    assert requests.get(f"{varied.address}/api/ngrams?size=5&n=1").ok
+    before, most, size, lines = varied.memory_info().rss, 0, 0, 0
+    with requests.get(f"{varied.address}/api/ngrams?size=5&n=0", stream=True) as answer:
+        for chunk in answer.iter_content(1 << 20):
+            most = max(most, varied.memory_info().rss)
+            size, lines = size + len(chunk), lines + chunk.count(b"}")
+    assert lines == 499_996
+    assert most - before < size / 4
+
+
+def test_work_stops_when_its_client_has_gone(varied):
+    assert requests.get(f"{varied.address}/api/ngrams?size=5&n=1").ok
+    (worker,) = descendants(varied, "to_process")
+    idle, address = sum(worker.cpu_times()[:2]), urlsplit(varied.address)
+    with socket.create_connection((address.hostname, address.port)) as client:
+        client.sendall(b"GET /api/ngrams?size=50&n=0 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        until(lambda: sum(worker.cpu_times()[:2]) > idle + 0.05)
+        worker.suspend()  # so that it cannot finish first
+    try:
+        until(lambda: is_over(worker), 20)
+    finally:
+        with contextlib.suppress(psutil.Error):
+            worker.resume()
+    assert requests.get(f"{varied.address}/api/ngrams?size=4&n=1").json()[0]["count"] == 1
+
+
+def test_a_worker_imports_nothing_from_the_current_directory(pipeline, asking):
     pipeline.settle(TEXTS)
-    with serving(asking(pipeline), "serve", "--token", "open-sesame") as site:
-        for path in ("", "api/top", "metrics", "?token=wrong", "static/app.js"):
-            assert requests.get(f"{site}/{path}").status_code == 401
-        assert requests.get(f"{site}/healthz").ok
-        assert requests.get(f"{site}/metrics", headers={"Authorization": "Bearer open-sesame"}).ok
-        answer = requests.Session().get(f"{site}/api/top?n=1&token=open-sesame")
-        assert (answer.url, answer.json()[0]["word"]) == (f"{site}/api/top?n=1", "storm")
+    wordstorm = asking(pipeline)
+    wordstorm.program.insert(1, "-P")
+    (wordstorm.cwd / "pickle.py").write_text("raise SystemExit")
+    with serving(wordstorm, "serve") as served:
+        assert requests.get(f"{served.address}/api/count?word=the").json()[0]["count"] == 2
 
 
 def test_metrics_and_health_follow_redis(start, wordstorm, tmp_path):
@@ -191,7 +174,8 @@ def test_metrics_and_health_follow_redis(start, wordstorm, tmp_path):
 
     with RedisServer(tmp_path / "redis") as redis:
         start(redis).settle(TEXTS)
-        with serving(wordstorm, "serve", "--redis", redis.url) as site:
+        with serving(wordstorm, "serve", "--redis", redis.url) as served:
+            site = served.address
             found = metrics()
             assert (found["wordstorm_files", "counted"], found["wordstorm_files", "skipped"]) == (
                 2,

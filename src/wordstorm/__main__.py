@@ -1,3 +1,4 @@
 from wordstorm.cli.main import main
 
-main()
+if __name__ == "__main__":  # the page's workers load this again, under another name
+    main()

@@ -11,11 +11,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import trustme
+from playwright.sync_api import expect
 
 from support import oracle
+from support.browser import BROWSERS, launch, watched_page
 from support.chaos import INDEX, PASSWORD, ClusterVictim, run_chaos
 from support.cluster import NIMBUS
-from support.commands import EXAMPLES
+from support.commands import EXAMPLES, serving
 from support.documents import DOCUMENTS, WORDS
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.runtime.project import write_jar
@@ -47,6 +50,30 @@ def test_documents_are_parsed_on_the_workers(victim):
         found = victim.wordstorm.json("export", "totals", "--in", name)
         assert {it["word"]: it["count"] for it in found} == Counter(WORDS[path].split())
         (victim.folder / name).unlink()
+    victim.wordstorm("wait", "--timeout", 120)
+
+
+def test_the_page_follows_the_clusters_index_from_behind_a_tls_proxy(victim, playwright, tmp_path):
+    certificate, port = tmp_path / "proxy.pem", free_port()
+    trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(certificate)
+    listening = f"OPENSSL-LISTEN:{port},bind=127.0.0.1,fork,cert={certificate},verify=0"
+    with serving(victim.wordstorm, "serve", "--token", "open+sesame") as served:
+        proxy = subprocess.Popen(["socat", listening, served.address.replace("http://", "TCP:")])
+        try:
+            for number, name in enumerate(BROWSERS, 1):
+                with launch(playwright, name) as browser, watched_page(browser) as page:
+                    page.goto(f"https://127.0.0.1:{port}/word?word=zzproxied{name}")
+                    page.get_by_label("Token").fill("open+sesame")
+                    page.keyboard.press("Enter")
+                    expect(page.locator(".figure")).to_have_text("0")
+                    (victim.folder / "proxied.txt").write_text(f"{number} zzproxied{name} " * 3)
+                    page.locator(".figure").get_by_role("link", name="3").click()
+                    page.locator(".lines li").nth(1).click()
+                    expect(page.locator(".steps")).to_contain_text("2 of 3")
+                    expect(page.get_by_role("status")).to_have_text("Live")
+        finally:
+            proxy.terminate()
+            (victim.folder / "proxied.txt").unlink(missing_ok=True)
     victim.wordstorm("wait", "--timeout", 120)
 
 

@@ -3,12 +3,15 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import psutil
+
+from support.waiting import until
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -64,6 +67,15 @@ class Commands:
             if process.poll() is None:
                 process.send_signal(signal.SIGTERM)
             process.wait(30)
+
+
+@contextlib.contextmanager
+def serving(wordstorm, *command):
+    """Give the process of a command that serves the page, with its `link` and its `address`."""
+    with wordstorm.running(*command, *["--port", 0] * ("--port" not in command)) as process:
+        found = until(lambda: re.search(r"(http://[^/]+)/\S*(?=\n)", process.said()))
+        process.link, process.address = found[0], found[1]
+        yield process
 
 
 def descendants(process, *named):

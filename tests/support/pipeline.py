@@ -6,8 +6,10 @@ The test decides what is delivered and when, and can move the spout's clock forw
 import contextlib
 import functools
 import secrets
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 from redis import RedisError
@@ -123,6 +125,24 @@ class Pipeline:
             self.spout.rest(at_most=0.005)
             self.deliver(*self.step())
             self.skip(0.1)
+
+    @contextlib.contextmanager
+    def running(self):
+        """Count in another thread, by the real clock, as a topology would."""
+
+        def count():
+            while not stopping.is_set():
+                self.spout.rest(at_most=0.02)
+                self.deliver(*self.step())
+
+        stopping = threading.Event()
+        with ThreadPoolExecutor(1) as thread:
+            counting = thread.submit(count)
+            try:
+                yield self
+            finally:
+                stopping.set()
+                counting.result()
 
     def settle(self, files=None, forget=()):
         """Write `files`, and do as `wordstorm wait` does."""

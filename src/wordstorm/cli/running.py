@@ -20,6 +20,7 @@ from wordstorm.store.signals import Answer, PostedRequest, Request
 if TYPE_CHECKING:
     from wordstorm.pipeline.config import TopologyConfig
     from wordstorm.store.client import RedisClient
+    from wordstorm.web.site import Site
 
 Folder = Annotated[Path, Argument(metavar="FOLDER", readable=False)]
 Reattach = Annotated[bool, Option("--reattach", help="The index's folder has moved to FOLDER.")]
@@ -27,7 +28,11 @@ Host = Annotated[str, Option(help="Where the page listens. Beyond loopback it ne
 Port = Annotated[int, Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
 Token = Annotated[
     str | None,
-    Option(envvar="WORDSTORM_TOKEN", help="What visitors must present.", show_default=False),
+    Option(
+        envvar="WORDSTORM_TOKEN",
+        help="What every visitor must present. Without one, only you get in.",
+        show_default=False,
+    ),
 ]
 
 _LISTED_FAILURES = _LISTED_KINDS = 10
@@ -64,8 +69,8 @@ def run(
         if web:
             from wordstorm.web.serving import in_background
 
-            address = stack.enter_context(in_background(client, keys.index, host, port, token))
-            say(f"The page is at {address}")
+            site = _site(where, client, keys.index, is_counting=True)
+            say(f"The page is at {stack.enter_context(in_background(site, host, port, token))}")
         answer = _count(client, config, private=not where.redis, once=once)
     if once:
         _sum_up(Index(client, keys.index), answer)
@@ -147,6 +152,14 @@ def _sum_up(index: Index, answer: Answer) -> None:
         raise WordstormError(f"not all of the folder was dealt with: {'; '.join(problems)}")
 
 
+def _site(
+    where: Where, client: "RedisClient", index: str | None, *, is_counting: bool = False
+) -> "Site":
+    from wordstorm.web.site import Site
+
+    return Site(client, index, is_counting, is_private=not where.redis)
+
+
 def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Token = None) -> None:
     """Serve the live page, its JSON API and /metrics.
 
@@ -157,7 +170,7 @@ def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Toke
     client = where.client()
     client.info()
     _stop_on_signals()
-    with in_background(client, where.index, host, port, token) as address:
+    with in_background(_site(where, client, where.index), host, port, token) as address:
         say(f"The page is at {address}")
         with contextlib.suppress(KeyboardInterrupt):
             while True:

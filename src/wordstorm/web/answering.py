@@ -1,108 +1,138 @@
-"""Where are the page's questions worked out, so that they slow neither counting nor each other?
+"""When and where are questions worked out, so that they slow neither counting nor each other?
 
-Look-ups run in threads. Anything that computes runs in other processes at the lowest priority,
-with the slowest kinds in a pool of their own. Equal questions asked at once share one answer.
+Look-ups run in threads. Anything that computes runs in other processes at the lowest priority, and
+the slowest kinds take turns among themselves. Equal questions share one answer for as long as the
+index stays as it is. Work that nobody waits for any more is stopped.
 """
 
 import asyncio
-import multiprocessing
+import dataclasses
 import os
-import signal
-import threading
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+import tempfile
+import time
+from collections import OrderedDict
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
-from wordstorm.model.errors import UsageError, WordstormError
-from wordstorm.query import tabular
-from wordstorm.query.answers import Answer
-from wordstorm.query.index import Index
-from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient
+from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
+
+from wordstorm.model.errors import WordstormError
+from wordstorm.store import indexes
+from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
+from wordstorm.store.reads import Reader
+from wordstorm.web.pulse import Pulse
+from wordstorm.web.question import Question, Reply, in_worker
 
 Lane = Literal["thread", "quick", "slow"]
 
-LONGEST_SECONDS = 120
+_REMEMBERED = 200
+_GRACE_SECONDS = 0.5  # to let a short question end is cheaper than to replace its process
+# The share of one core that keeping an answer up to date may take.
+_SHARE, _SHARE_IN_BACKLOG = 0.2, 0.0125
+_LONGEST_REST_SECONDS = 60
 
 
-class Reply(NamedTuple):
-    text: str
-    is_csv: bool
-    notes: list[str]
+@dataclass
+class Answered:
+    reply: Reply
+    file: BinaryIO  # has no name, and so goes when the last reader lets go of it
+    at: float
+
+    def rest_seconds(self, *, in_backlog: bool) -> float:
+        """Return how long it is until a page may have it worked out again."""
+        rest = self.reply.cpu_seconds / (_SHARE_IN_BACKLOG if in_backlog else _SHARE)
+        return max(self.at + min(rest, _LONGEST_REST_SECONDS) - time.monotonic(), 0)
 
 
-@dataclass(frozen=True)
-class Question:
-    index: str | None
-    method: str
-    arguments: tuple[Any, ...] = ()
-    options: tuple[tuple[str, Any], ...] = ()
-    format: str = "json"
+@dataclass
+class _Work:
+    task: asyncio.Task[Answered]
+    stamp: str | None
+    waiting: int = 0
 
-    def answer(self, client: RedisClient) -> Reply:
-        found = getattr(Index(client, self.index), self.method)(
-            *self.arguments, **dict(self.options)
-        )
-        notes = found.notes if isinstance(found, Answer) else []
-        if self.format == "csv" and isinstance(found, Answer):
-            return Reply("".join(tabular.csv_lines(found, found.kind)), True, notes)
-        return Reply(tabular.json_text(found), False, notes)
+    def stop_if_abandoned(self) -> None:
+        if not self.waiting:
+            self.task.cancel()
+
+    @property
+    def goes_on(self) -> bool:
+        return not (self.task.done() or self.task.cancelling())
 
 
 class Answerer:
     def __init__(self, client: RedisClient) -> None:
         self._client = client
-        self._pools: dict[Lane, ProcessPoolExecutor] = {}
-        self._open: dict[Question, asyncio.Task[Reply]] = {}
+        self._turns = {"quick": CapacityLimiter(2), "slow": CapacityLimiter(2)}
+        self._known: OrderedDict[Question, Answered] = OrderedDict()
+        self._open: dict[Question, _Work] = {}
+        # Or a worker would import from the current directory, where others may drop files.
+        os.environ["PYTHONSAFEPATH"] = "1"
 
-    async def ask(self, question: Question, lane: Lane) -> Reply:
-        if question not in self._open:
-            task = self._open[question] = asyncio.create_task(self._work_out(question, lane))
-            task.add_done_callback(lambda _: self._open.pop(question))
-        return await asyncio.shield(self._open[question])
+    async def ask(self, question: Question, lane: Lane) -> Answered:
+        """Give an answer that is of the index as it is now."""
+        name, stamp = await asyncio.to_thread(self._stamp, question.index)
+        question = dataclasses.replace(question, index=name)
+        # A status has more in it than the counter covers, and a file may change under its name.
+        if question.is_volatile or question.method in {"status", "overlap"}:
+            return await self._wait_for(self._start(question, lane, None))
+        known, work = self._known.get(question), self._open.get(question)
+        if known and known.reply.stamp == stamp:
+            return known
+        if not (work and work.goes_on and work.stamp == stamp):
+            work = self._start(question, lane, stamp)
+        return await self._wait_for(work)
 
-    async def _work_out(self, question: Question, lane: Lane) -> Reply:
-        if lane == "thread":
-            return await asyncio.to_thread(question.answer, self._client)
-        if lane not in self._pools:
-            spawn, password = multiprocessing.get_context("spawn"), self._client.password
-            self._pools[lane] = ProcessPoolExecutor(2, spawn, _become_worker, (password,))
+    async def refresh(self, question: Question, lane: Lane, pulse: Pulse) -> Answered:
+        """Give a page an earlier answer while that rests. Its stamp shows that it is behind."""
+        known, work = self._known.get(question), self._open.get(question)
+        if known and known.rest_seconds(in_backlog=bool(pulse.status and pulse.status.backlog)):
+            return known
+        return await (self._wait_for(work) if work and work.goes_on else self.ask(question, lane))
+
+    def _stamp(self, name: str | None) -> tuple[str, str]:
+        keys = Keys(name or indexes.latest(self._client))
+        return keys.index, Reader(self._client, keys).stamp()
+
+    def _start(self, question: Question, lane: Lane, stamp: str | None) -> _Work:
+        def forget(task: asyncio.Task[Answered]) -> None:
+            if not task.cancelled():
+                task.exception()  # so that one which nobody waits for is not logged
+            if self._open.get(question) is work:
+                del self._open[question]
+
+        work = self._open[question] = _Work(asyncio.create_task(self._work(question, lane)), stamp)
+        work.task.add_done_callback(forget)
+        return work
+
+    async def _wait_for(self, work: _Work) -> Answered:
+        work.waiting += 1
         try:
-            url = self._client.url_without_password
-            return await asyncio.wrap_future(self._pools[lane].submit(_in_worker, url, question))
-        except BrokenExecutor:
-            self._pools.pop(lane, None)
+            return await asyncio.shield(work.task)
+        finally:
+            work.waiting -= 1
+            if work.goes_on:
+                asyncio.get_running_loop().call_later(_GRACE_SECONDS, work.stop_if_abandoned)
+
+    async def _work(self, question: Question, lane: Lane) -> Answered:
+        descriptor, path = tempfile.mkstemp(prefix="wordstorm-answer-")
+        file, client = os.fdopen(descriptor, "rb"), self._client
+        try:
+            if lane == "thread":
+                reply = await asyncio.to_thread(question.answer, client, path)
+            else:
+                call = client.url_without_password, client.password, question, path
+                turns = self._turns[lane]
+                reply = await to_process.run_sync(in_worker, *call, cancellable=True, limiter=turns)
+        except BrokenWorkerProcess:
             raise WordstormError("the process that had this question died; ask again") from None
-
-    def close(self) -> None:
-        for pool in self._pools.values():
-            pool.shutdown(wait=False, cancel_futures=True)
-        for worker in multiprocessing.active_children():
-            worker.kill()
-
-
-def _become_worker(password: str | None) -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(0)
-
-    def give_up(*_: object) -> None:
-        raise UsageError(f"no answer after {LONGEST_SECONDS} s; narrow it, or use the command line")
-
-    os.environ[PASSWORD_VARIABLE] = password or ""
-    os.nice(19)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGALRM, give_up)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-_connect = cache(RedisClient)
-
-
-def _in_worker(url: str, question: Question) -> Reply:
-    signal.alarm(LONGEST_SECONDS)
-    try:
-        return question.answer(_connect(url))
-    finally:
-        signal.alarm(0)
+        finally:
+            os.unlink(path)
+        found = Answered(reply, file, time.monotonic())
+        self._known.pop(question, None)
+        if reply.body is not None:
+            file.close()
+            self._known[question] = found
+            if len(self._known) > _REMEMBERED:
+                self._known.popitem(last=False)
+        return found

@@ -13,8 +13,10 @@ from wordstorm.model.states import ReceiptState
 from wordstorm.query import rows, state
 from wordstorm.query.narrowing import Measure
 from wordstorm.web.answering import Lane
+from wordstorm.web.asking import Ask, Paged
 from wordstorm.web.parameters import (
-    Ask,
+    MOST_LOOKED_UP,
+    Listed,
     N,
     Narrow,
     NarrowForms,
@@ -23,34 +25,34 @@ from wordstorm.web.parameters import (
     Options,
     Several,
     StopWords,
+    Words,
+    just_one,
     known_only,
 )
 
-_MOST_LOOKED_UP = 200
-
 router = APIRouter(prefix="/api", dependencies=[Depends(known_only)])
-
-Words = Annotated[list[str], Query(alias="word", max_length=_MOST_LOOKED_UP)]
 
 
 def _lane(n: int, how: Options, small: Lane) -> Lane:
     """Return `small` for a short answer with no options, and a slower lane for others."""
-    if not 0 < n <= _MOST_LOOKED_UP or how.get("match") == "lemma":
+    if not 0 < n <= MOST_LOOKED_UP or how.get("match") == "lemma":
         return "slow"
     return "quick" if any(it for name, it in how.items() if name != "stop_words") else small
 
 
 @router.get("/top", response_model=list[rows.WordCount])
 async def top(
-    ask: Ask, how: NarrowList, n: N = 10, group: str | None = None, dispersion: bool = False
+    ask: Paged, how: NarrowList, n: N = 10, group: str | None = None, dispersion: bool = False
 ) -> Response:
     how |= {"group": group, "dispersion": dispersion}
-    return await ask.ask(_lane(n, how, "thread"), "top", n, **how)
+    return await ask.ask(
+        _lane(n, how, "thread" if ask.offset is None else "quick"), "top", n=n, **how
+    )
 
 
 @router.get("/count", response_model=list[rows.WordCount])
 async def count(
-    ask: Ask, how: NarrowList, words: Words, n: N = 0, group: str | None = None
+    ask: Paged, how: NarrowList, words: Words, n: N = 0, group: str | None = None
 ) -> Response:
     # Even a plain word is looked for in other forms, if it is not there.
     return await ask.ask(_lane(1, how, "quick"), "count", *words, n=n, group=group, **how)
@@ -62,37 +64,45 @@ async def docs(ask: Ask, how: NarrowWords, word: str, n: N = 0) -> Response:
 
 
 @router.get("/search", response_model=list[rows.Hit])
-async def search(ask: Ask, how: NarrowWords, query: str, n: N = 10) -> Response:
-    return await ask.ask(_lane(n, how, "quick"), "search", query, n, **how)
+async def search(ask: Paged, how: NarrowWords, query: str, n: N = 10) -> Response:
+    return await ask.ask(_lane(n, how, "quick"), "search", query, n=n, **how)
 
 
 @router.get("/kwic", response_model=list[rows.Line])
 async def kwic(
-    ask: Ask,
+    ask: Paged,
     how: NarrowWords,
-    query: str,
+    listed: Listed,
+    query: str | None = None,
     n: Annotated[int | None, Query(ge=0, description="By default 50, or all of a sample.")] = None,
     sort: str = "document",
     width: int = 40,
     sample: int | None = None,
     seed: int | None = None,
+    period: str | None = None,
+    near: str | None = None,
+    window: int | None = None,
+    left: int | None = None,
+    right: int | None = None,
 ) -> Response:
     n = (sample or 50) if n is None else n
     lane = _lane(n, how, "quick") if sort == "document" else "slow"
     how |= {"sort": sort, "width": width, "sample": sample, "seed": seed}
-    return await ask.ask(lane, "kwic", query, n, **how)
+    how |= {"period": period, "near": near, "window": window, "left": left, "right": right}
+    return await ask.ask(lane, "kwic", just_one(listed, query, "query"), n=n, **how)
 
 
 @router.get("/ngrams", response_model=list[rows.Ngram])
-async def ngrams(ask: Ask, how: NarrowList, size: int, n: N = 20) -> Response:
-    return await ask.ask("slow", "ngrams", size, n, **how)
+async def ngrams(ask: Paged, how: NarrowList, size: int, n: N = 20) -> Response:
+    return await ask.ask("slow", "ngrams", size, n=n, **how)
 
 
 @router.get("/collocates", response_model=list[rows.Collocate])
 async def collocates(
-    ask: Ask,
+    ask: Paged,
     how: NarrowList,
-    word: str,
+    listed: Listed,
+    word: str | None = None,
     n: N = 20,
     window: int | None = None,
     left: int | None = None,
@@ -100,12 +110,12 @@ async def collocates(
     measure: Measure = "log-dice",
 ) -> Response:
     how |= {"window": window, "left": left, "right": right, "measure": measure}
-    return await ask.ask("slow", "collocates", word, n, **how)
+    return await ask.ask("slow", "collocates", just_one(listed, word, "word"), n=n, **how)
 
 
 @router.get("/compare", response_model=list[rows.KeyWord])
 async def compare(
-    ask: Ask,
+    ask: Paged,
     how: NarrowList,
     glob: str | None = None,
     other: str | None = None,
@@ -115,12 +125,12 @@ async def compare(
     n: N = 20,
 ) -> Response:
     how |= {"part": part, "against": against, "against_index": against_index}
-    return await ask.ask("slow", "compare", glob, other, n, **how)
+    return await ask.ask("slow", "compare", glob, other, n=n, **how)
 
 
 @router.get("/trend", response_model=list[rows.Period])
 async def trend(
-    ask: Ask,
+    ask: Paged,
     how: NarrowWords,
     words: Words,
     every: str | None = None,
@@ -131,8 +141,8 @@ async def trend(
 
 
 @router.get("/rising", response_model=list[rows.KeyWord])
-async def rising(ask: Ask, how: NarrowList, n: N = 20) -> Response:
-    return await ask.ask("slow", "rising", n, **how)
+async def rising(ask: Paged, how: NarrowList, n: N = 20) -> Response:
+    return await ask.ask("slow", "rising", n=n, **how)
 
 
 @router.get("/summary", response_model=list[rows.Summary])
@@ -181,9 +191,9 @@ async def overlap_of_file(
 
 @router.get("/records", response_model=list[rows.Record])
 async def records(
-    ask: Ask, how: Narrow, stop_words: StopWords, key: str | None = None, n: N = 0
+    ask: Paged, how: Narrow, stop_words: StopWords, key: str | None = None, n: N = 0
 ) -> Response:
-    return await ask.ask("quick", "records", key, n, stop_words=stop_words, **how)
+    return await ask.ask("quick", "records", key, n=n, stop_words=stop_words, **how)
 
 
 @router.get("/text", response_model=rows.Text)
@@ -192,8 +202,10 @@ async def text(ask: Ask, document: str, part: int = 1) -> Response:
 
 
 @router.get("/files", response_model=list[rows.Receipt])
-async def files(ask: Ask, state: ReceiptState | None = None, n: N = 0) -> Response:
-    return await ask.ask("quick", "files", state, n)
+async def files(
+    ask: Paged, how: Narrow, state: ReceiptState | None = None, name: str = "", n: N = 0
+) -> Response:
+    return await ask.ask("quick", "files", state, n=n, name=name, **how)
 
 
 @router.get("/status", response_model=rows.Status)
@@ -203,11 +215,4 @@ async def status(ask: Ask) -> Response:
 
 @router.get("/indexes")
 def indexes(request: Request) -> list[rows.IndexInfo]:
-    return state.list_indexes(request.app.state.client)
-
-
-@router.get("/overview", include_in_schema=False)
-async def overview(ask: Ask, stop_words: StopWords) -> Response:
-    shared = ask.request.app.state
-    found = await shared.overviews.latest(ask.index or shared.index, stop_words)
-    return Response(found, media_type="application/json")
+    return state.list_indexes(request.app.state.site.client)

@@ -1,7 +1,5 @@
 """How do the page, the API and the probes make one application?"""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -9,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
 
 from wordstorm.model.errors import (
     BadFileError,
@@ -18,14 +17,17 @@ from wordstorm.model.errors import (
     UsageError,
     WordstormError,
 )
-from wordstorm.store.client import RedisClient
-from wordstorm.web import api, metrics
+from wordstorm.web import api, metrics, page_api
 from wordstorm.web.answering import Answerer
-from wordstorm.web.guard import Guard, refusal
-from wordstorm.web.overview import Overviews
+from wordstorm.web.pulse import Pulses
+from wordstorm.web.refusals import refusal, unknown_address
+from wordstorm.web.site import Site
 
 _STATIC = Path(__file__).with_name("static")
-_VIEWS = ("", "word", "search", "document", "compare", "files", "records")
+_VIEWS = (
+    *("", "word", "lines", "ngrams", "search", "compare"),
+    *("documents", "document", "files", "records"),
+)
 _STATUS = {
     UsageError: 400,
     BadFileError: 400,
@@ -35,19 +37,11 @@ _STATUS = {
 }
 
 
-def application(client: RedisClient, index: str | None, token: str | None) -> FastAPI:
-    answerer = Answerer(client)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        answerer.close()
-
+def application(site: Site) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="wordstorm", docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.client, app.state.index, app.state.answerer = client, index, answerer
-    app.state.overviews = Overviews(client, answerer)
-    app.middleware("http")(Guard(token))
+    app = FastAPI(title="wordstorm", docs_url=None, redoc_url=None, redirect_slashes=False)
+    app.state.site, app.state.pulses, app.state.answerer = site, Pulses(site), Answerer(site.client)
+    app.include_router(page_api.router)
     app.include_router(api.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for view in _VIEWS:
@@ -57,14 +51,14 @@ def application(client: RedisClient, index: str | None, token: str | None) -> Fa
     def healthz() -> Response:
         """200 if Redis answers, and 503 if not."""
         try:
-            client.execute("PING")
+            site.client.execute("PING")
         except StoreError:
             return JSONResponse({"ok": False}, 503)
         return JSONResponse({"ok": True})
 
     @app.get("/metrics")
     def prometheus() -> Response:
-        return Response(metrics.exposition(client, index), media_type=CONTENT_TYPE_LATEST)
+        return Response(metrics.exposition(site.client, site.index), media_type=CONTENT_TYPE_LATEST)
 
     @app.exception_handler(WordstormError)
     def refused(_: Request, error: WordstormError) -> Response:
@@ -73,5 +67,11 @@ def application(client: RedisClient, index: str | None, token: str | None) -> Fa
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:
         return refusal(400, "; ".join(f"{it['loc'][-1]}: {it['msg']}" for it in error.errors()))
+
+    @app.exception_handler(HTTPException)
+    def unanswered(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 404:
+            return unknown_address(request)
+        return refusal(error.status_code, error.detail)
 
     return app

@@ -8,18 +8,17 @@ from contextlib import contextmanager
 import uvicorn
 
 from wordstorm.model.errors import SetupError, UsageError
-from wordstorm.store.client import RedisClient
 from wordstorm.web.app import application
-from wordstorm.web.guard import is_loopback
+from wordstorm.web.guard import Access, Guard, is_loopback
+from wordstorm.web.listener import Listener
+from wordstorm.web.site import Site
 
 _SHORTEST_TOKEN = 8
 
 
 @contextmanager
-def in_background(
-    client: RedisClient, index: str | None, host: str, port: int, token: str | None
-) -> Iterator[str]:
-    """Serve from another thread for as long as this is entered, and give the page's address."""
+def in_background(site: Site, host: str, port: int, token: str | None) -> Iterator[str]:
+    """Serve from another thread for as long as this is entered, and give a link that opens it."""
     if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
         raise UsageError(
             f"other machines could read your texts at {host}; "
@@ -27,17 +26,27 @@ def in_background(
         )
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = Listener(socket.create_server((host, port), family=family))
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise SetupError(f"cannot listen on {shown}:{port} ({cause}); try another --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = application(client, index, token)
-    web = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
+    access = Access(
+        token, listener.is_own if not token and listener.can_tell_users_apart() else None
+    )
+    # Only asyncio's own loop calls the listener's `accept`. No header may stand in for the peer.
+    config = uvicorn.Config(
+        Guard(application(site), access),
+        loop="asyncio",
+        proxy_headers=False,
+        log_level="error",
+        timeout_graceful_shutdown=1,
+    )
+    web, query = uvicorn.Server(config), f"?token={access.link_token}" * access.needs_token
     thread = threading.Thread(target=web.run, args=[[listener]], daemon=True)
     thread.start()
     try:
-        yield f"http://{shown}:{listener.getsockname()[1]}/"
+        yield f"http://{shown}:{listener.getsockname()[1]}/{query}"
     finally:
         web.should_exit = True
         thread.join(5)

@@ -1,87 +1,74 @@
-// Which view is shown, and how does it stay live?
+// When is the page drawn, and where does the reader land after a link, or after Back?
 
-import { address, ask, go, here } from "./address.js";
-import { fill, h, own } from "./dom.js";
-import { files, records } from "./files.js";
-import { overview } from "./overview.js";
-import { compare, document as documentView, search } from "./texts.js";
-import { word } from "./word.js";
+import { every, go, here, viewName } from "./address.js";
+import { asking, isAny, isPending } from "./answers.js";
+import { render } from "./dom.js";
+import { frame } from "./frame.js";
+import { currentPlace, keepingPlace, returnTo } from "./place.js";
+import { poll, pulse } from "./pulse.js";
 
-const POLL_MILLISECONDS = 600;
-const VIEWS = {
-  "/": [overview, "Overview"],
-  "/word": [word, "Word"],
-  "/search": [search, "Search"],
-  "/compare": [compare, "Compare"],
-  "/files": [files, "Files"],
-  "/records": [records, "Records"],
-  "/document": [documentView],
-};
+const main = () => document.querySelector("main");
+const subject = () => JSON.stringify([viewName(), ...["index", "listed", "name", "page"].map(every), here("word")]);
 
-const element = (id) => document.getElementById(id);
-let latest, version, frame, shown, timer;
+let entry; // of the browser's history
+let arrive; // what is left to do once the view has its answers
 
-function render() {
-  const [view] = VIEWS[location.pathname];
-  const focused = document.activeElement.id;
-  const subject = JSON.stringify([location.pathname, here().word, here().name, here().in]);
-  const moved = shown !== undefined && shown !== subject;
-  shown = subject;
-  // A view that is only being adjusted keeps its place while its cards load again.
-  element("view").style.minHeight = moved ? "" : `${scrollY && scrollY + innerHeight}px`;
-  fill(element("view"), view());
-  document.title = `${element("view").querySelector("h1").textContent} · wordstorm`;
-  if (moved) scrollTo(0, 0);
-  (moved ? element("view") : element(focused))?.focus({ preventScroll: true });
-  frame = undefined;
-  poll();
-}
-
-function drawFrame(problem) {
-  const { status, indexes = [], has_records } = latest ?? {};
-  const notices = problem ? [problem] : [...status.problems];
-  if (!problem && !status.running) notices.push(`Nothing is counting. To go on: wordstorm run ${status.folder}`);
-  const state = problem ? "Disconnected" : status.running ? "Live" : "Stopped";
-  const described = JSON.stringify([notices, state, indexes, has_records, status?.index]);
-  if (described === frame) return;
-  frame = described;
-  const listed = Object.entries(VIEWS).filter(([to, [, name]]) => name && (to !== "/records" || has_records));
-  const current = (to) => to === location.pathname && "page";
-  fill(element("nav"), listed.map(([to, [, name]]) => h("a", { href: address(to), "aria-current": current(to) }, name)));
-  const options = indexes.map((name) => h("option", { selected: name === status.index }, name));
-  const change = ({ target }) => go(address("/", { index: target.value }));
-  fill(element("indexes"), indexes.length > 1 ? h("select", { "aria-label": "Index", change }, options) : indexes);
-  fill(element("pulse"), state);
-  element("pulse").className = `pulse ${state.toLowerCase()}-now`;
-  fill(element("notices"), notices.map((text) => h("p", {}, own(text))));
-}
-
-async function poll() {
-  const asked = location.href;
-  let problem;
-  try {
-    const answer = await ask("overview");
-    if (asked !== location.href) return;
-    const { words, distinct_words, files } = (latest = answer).status;
-    const now = JSON.stringify([words, distinct_words, files]);
-    const detail = { ...answer, changed: version !== undefined && version !== now };
-    version = now;
-    for (const part of document.querySelectorAll(".live")) part.dispatchEvent(new CustomEvent("overview", { detail }));
-  } catch (error) {
-    problem = error.message;
+function draw() {
+  keepingPlace(() => render(asking(frame), document.getElementById("page")));
+  document.title = `${document.querySelector("h1").textContent} · wordstorm`;
+  if (arrive && pulse().state !== "connecting" && !isAny(isPending)) {
+    main().style.minHeight = "";
+    arrive();
+    arrive = null;
   }
-  drawFrame(problem);
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(poll, POLL_MILLISECONDS);
+}
+
+function leave() {
+  try {
+    sessionStorage.setItem(entry, JSON.stringify(currentPlace()));
+  } catch {
+    sessionStorage.clear(); // it is full
+  }
+}
+
+function enter() {
+  if (!history.state) history.replaceState(`place ${Math.random()}`, "");
+  const place = JSON.parse(sessionStorage.getItem((entry = history.state)));
+  arrive = place ? () => returnTo(place) : showSought;
+  if (pulse().state === "connecting") poll();
+  draw();
+}
+
+function showSought() {
+  main().querySelector(".sought")?.scrollIntoView({ block: "center" });
+}
+
+function follow({ detail: url }) {
+  if (new URL(url, location.href).href === location.href) return;
+  const [before, focused] = [subject(), document.activeElement];
+  leave();
+  history.pushState(null, "", url);
+  const isNew = subject() !== before;
+  // A view that is only being adjusted keeps its height while its cards load again.
+  main().style.minHeight = isNew ? "" : `${main().offsetHeight}px`;
+  if (isNew) scrollTo(0, 0);
+  enter();
+  if (isNew && !(focused.isConnected && focused.closest("form, select, .steps"))) main().focus({ preventScroll: true });
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a:not([download]):not(.skip)");
+  const link = event.target.closest("a[href]:not([download], .skip, .reload)");
   if (link && !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey)) {
     event.preventDefault();
-    go(link.href);
+    if (link.ariaDisabled !== "true") go(link.href);
   }
 });
-document.addEventListener("visibilitychange", poll);
-addEventListener("popstate", render);
-render();
+addEventListener("go", follow);
+addEventListener("redraw", draw);
+addEventListener("pagehide", leave);
+addEventListener("popstate", () => {
+  leave();
+  enter();
+});
+history.scrollRestoration = "manual";
+enter();

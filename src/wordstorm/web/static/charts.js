@@ -1,54 +1,58 @@
 // How are counts drawn?
 
-import { fill, h, number, own } from "./dom.js";
-import { wordLink } from "./parts.js";
+import { address } from "./address.js";
+import { h, inert, number, own, rate } from "./dom.js";
+import { linesLink, listed, wordLink } from "./links.js";
 
-/** Bars that slide to their new length and place. Returns the element, and how to update it. */
-export function bars() {
-  const list = h("ol.bars");
-  const items = new Map();
+const NUMBERED_COLUMNS = 12;
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
-  function item(word) {
-    const [bar, count] = [h("span.bar"), h("span.count")];
-    const parts = [h("span.word", {}, own(word)), h("span.track", {}, bar), count];
-    return { element: h("li", {}, wordLink(word, {}, parts)), bar, count };
-  }
-
-  function update(rows) {
-    const before = new Map([...items].map(([word, it]) => [word, it.element.offsetTop]));
-    for (const [word, it] of items) {
-      if (!rows.some((row) => row.word === word)) items.delete(word) && it.element.remove();
-    }
-    rows.forEach((row, place) => {
-      if (!items.has(row.word)) items.set(row.word, item(row.word));
-      const { element, bar, count } = items.get(row.word);
-      if (list.children[place] !== element) list.insertBefore(element, list.children[place] ?? null);
-      bar.style.width = `${(100 * row.count) / rows[0].count}%`;
-      if (count.textContent !== number(row.count)) fill(count, number(row.count));
-    });
-    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-    for (const [word, { element }] of items) {
-      const moved = (before.get(word) ?? element.offsetTop) - element.offsetTop;
-      if (moved) element.animate({ translate: [`0 ${moved}px`, "0 0"] }, { duration: 400, easing: "ease" });
-    }
-  }
-
-  return [list, update];
+/** Bars that slide to their new length and place. */
+export function bars(rows) {
+  const item = ({ word, count }) =>
+    h(
+      "li",
+      { key: word, ref: slide },
+      h("span.word", {}, wordLink(word)),
+      h("span.track", {}, h("span.bar", { style: { width: `${(100 * count) / rows[0].count}%` } })),
+      h("span.count", {}, linesLink(count, listed(word))),
+    );
+  return h("ol.bars", {}, rows.map(item));
 }
 
-/** One column for each period, as high as its rate. Each leads to the lines from that period on. */
-export function columns(periods, narrowing) {
-  const most = Math.max(1, ...periods.map((it) => it.per_million ?? 0));
-  const when = (it) => `${it.start.replace("T00:00:00", "").replace("T", " ").replace("Z", "")} UTC`;
-  const drawn = periods.map((it) => {
-    const column = h("span");
-    column.style.height = `${(100 * (it.per_million ?? 0)) / most}%`;
-    const link = wordLink(it.word, { ...narrowing, since: it.start }, column);
-    const found = it.per_million === null ? "no text" : `${number(it.count)}, ${number(it.per_million)} per million`;
-    link.title = link.ariaLabel = `${when(it)}: ${found}`;
-    if (!it.count) link.tabIndex = -1;
-    return link;
-  });
-  const ends = [...new Set([periods[0], periods.at(-1)])].map((it) => h("span", {}, when(it)));
-  return h("figure.columns", {}, h("span.peak", {}, `${number(most)} per million`), h("div", {}, drawn), h("figcaption", {}, ends));
+const tops = new WeakMap();
+
+function slide(element) {
+  if (!element) return;
+  const moved = (tops.get(element) ?? element.offsetTop) - element.offsetTop;
+  tops.set(element, element.offsetTop);
+  if (moved && !stillness.matches) element.animate({ translate: [`0 ${moved}px`, "0 0"] }, { duration: 400, easing: "ease" });
+}
+
+/** Some times in UTC, less the ending that says nothing about any of them. */
+export function briefly(times) {
+  const ending = ["-01-01T00:00:00Z", "-01T00:00:00Z", "T00:00:00Z"].find((end) => times.every((it) => it.endsWith(end)));
+  return times.map((it) => (ending ? it.slice(0, -ending.length) : `${it.replace("T", " ").replace(/(\.\d+)?Z/, "")} UTC`));
+}
+
+/** For each period, a column for each series, as high as its `measure`. Each opens its own lines. */
+export function columns(series, measure) {
+  const periods = series[0].rows;
+  const times = briefly([...periods.map((it) => it.start), periods.at(-1).end]).slice(0, -1);
+  const most = Math.max(...series.flatMap(({ rows }) => rows.map((it) => it[measure] ?? 0)));
+  const isNumbered = periods.length * series.length <= NUMBERED_COLUMNS;
+
+  function column({ what, rows }, colour, at) {
+    const { word, start, end, count, per_million } = rows[at];
+    const title = `${inert(word)}, ${times[at]}: ${per_million === null ? "no text" : `${number(count)}, ${rate(per_million)} per million`}`;
+    if (!count) return h("span.column", { title });
+    const href = address("lines", { ...what, period: `${start}/${end}` });
+    const bar = h(`span.colour-${colour}`, { style: { height: `${(100 * rows[at][measure]) / most}%` } }, isNumbered && h("b", {}, number(count)));
+    return h("a.column", { href, title, "aria-label": title }, bar);
+  }
+
+  const drawn = periods.map(({ start }, at) => h("div", { key: start }, series.map((it, colour) => column(it, colour, at))));
+  const ends = [...new Set([times[0], times.at(-1)])].map((it) => h("span", {}, own(it)));
+  const peak = h("span", {}, "Highest: ", measure === "count" ? number(most) : `${rate(most)} per million`);
+  return h("figure.columns", {}, peak, h("div.scroll", {}, h("div.plot", {}, drawn)), h("figcaption", {}, ends));
 }
