@@ -43,7 +43,8 @@ new MutationObserver((_, observer) => {
 }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 """
 ANSWERS = """performance.getEntriesByType("resource")
-  .filter(it => /api\\/(?!pulse|fields|values)/.test(it.name)).map(it => [it.name, it.responseEnd])"""
+  .filter(it => /api\\/(?!pulse|fields|values)/.test(it.name))
+  .map(it => [it.name, it.responseEnd])"""
 
 
 def _load(page: Page, url: str, live: Live) -> dict[str, float]:

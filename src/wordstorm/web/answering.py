@@ -29,7 +29,7 @@ Lane = Literal["thread", "quick", "slow"]
 _REMEMBERED = 200
 _GRACE_SECONDS = 0.5  # to let a short question end is cheaper than to replace its process
 # The share of one core that keeping an answer up to date may take.
-_SHARE, _SHARE_IN_BACKLOG = 0.2, 0.0125
+_SHARE, _SHARE_IN_BACKLOG = 0.2, 0.01
 _LONGEST_REST_SECONDS = 60
 
 

@@ -13,8 +13,9 @@ router = APIRouter(prefix="/api", dependencies=[Depends(known_only)])
 
 
 @router.get("/pulse", response_model=Pulse)
-async def pulse(request: Request, index: str | None = None) -> Response:
+async def pulse(request: Request, index: str | None = None, page: str = "") -> Response:
     shared = request.app.state
+    shared.pulses.note_page(page)
     found = await shared.pulses.latest(index or shared.site.index)
     return Response(found.text, media_type="application/json")
 

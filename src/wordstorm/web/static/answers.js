@@ -9,6 +9,7 @@ const AT_ONCE = 4; // a browser opens six connections, and the pulse must never 
 const REMEMBERED = 200;
 const LATE_MILLISECONDS = 3000;
 const VOLATILE_MILLISECONDS = 5000;
+const ASIDE_MILLISECONDS = 20000; // for which one rests during a backlog
 const WORDLESS = ["fields", "values", "folders", "files", "states", "records"];
 
 const known = new Map();
@@ -60,13 +61,14 @@ function isDue(it) {
 }
 
 async function load(it) {
-  const [request, began, { stamp }] = [new AbortController(), performance.now(), pulse()];
+  const [request, began, { stamp, pause_seconds }] = [new AbortController(), performance.now(), pulse()];
   // Many pages may watch one answer, so the server decides how often that is worked out again.
   const headers = it.isWatched ? { "Wordstorm-Refresh": "true" } : {};
   it.request = request;
   let found;
   try {
     found = await read(await fetch(it.url, { headers, signal: request.signal }), stamp, began);
+    found.restsUntil = Math.max(found.restsUntil, began + (it.aside ? ASIDE_MILLISECONDS : 1500 * pause_seconds));
   } catch {
     found = {}; // the pulse says so, and it is asked again after the next
   }

@@ -3,9 +3,9 @@
 import { here } from "./address.js";
 import { redraw } from "./dom.js";
 
-const POLL_MILLISECONDS = 700;
+const PAGE = Math.random().toString(36).slice(2); // by which the server counts the pages that are open
 const PATIENCE_MILLISECONDS = 4000;
-const RATE_MILLISECONDS = 4000;
+const RATE_MILLISECONDS = 7000;
 
 let latest = { state: "connecting", indexes: [] };
 let timer, asking;
@@ -28,7 +28,7 @@ export async function poll() {
   latest = { ...kept, ...found, index: index ?? found.status?.index, rate: found.status && rate(found.status.words) };
   latest.status ??= kept.status;
   redraw();
-  if (!document.hidden) timer = setTimeout(poll, POLL_MILLISECONDS);
+  if (!document.hidden) timer = setTimeout(poll, 1000 * (found.pause_seconds ?? 1));
 }
 
 function pinned(index) {
@@ -40,7 +40,7 @@ function pinned(index) {
 async function read(index) {
   try {
     const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
-    const response = await fetch(`./api/pulse?${new URLSearchParams(index ? { index } : {})}`, { signal });
+    const response = await fetch(`./api/pulse?${new URLSearchParams({ page: PAGE, ...(index && { index }) })}`, { signal });
     if (response.status === 401) return { state: "shut-out" };
     return response.ok ? await response.json() : { state: "disconnected" };
   } catch {
