@@ -21,6 +21,7 @@ VIEWS = (
     "?stop_words=en&where=year>=2020",
     "word?word=kernel&word=driver&by=date&group=year",
     "word?word=the",
+    "word?word=kernel *",
     "lines?word=the&kwic_from=1000000",
     "lines?word=kernel&sort=R1",
     "ngrams?size=1",

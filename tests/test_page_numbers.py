@@ -101,6 +101,29 @@ def test_a_name_with_brackets_has_its_own_counts(pipeline, visit):
     expect(page.locator(".error")).to_have_text("there is no document 'report[1].txt'")
 
 
+def test_a_document_has_its_fields_and_says_where_its_file_has_gone(pipeline, visit):
+    pipeline.settle({"a.jsonl": records({"party": "Whig", "text": "gale"})})
+    page = visit(pipeline, "lines", word="gale")
+    page.locator(".lines a").click()
+    expect(row(card(page, "About"), "party")).to_contain_text("Whig")
+    (pipeline.folder / "a.jsonl").rename(pipeline.folder / "b.jsonl")
+    pipeline.settle()
+    page.get_by_role("link", name="b.jsonl:1").click()
+    expect(page.locator(".prose mark")).to_have_text("gale")
+    (pipeline.folder / "b.jsonl").unlink()
+    pipeline.settle()
+    expect(page.locator("main")).to_contain_text("Its file has left the folder")
+
+
+def test_a_stop_word_that_is_typed_is_counted_and_a_pattern_lists_its_forms(pipeline, visit):
+    pipeline.settle({"a.txt": "the gale, then the thaw. The thaw, the gale, the gale"})
+    page = visit(pipeline, "word", word="the", stop_words="lucene")
+    expect(page.locator(".figure")).to_have_text("5")
+    visit(pipeline, "word", word="the th*|gale", stop_words="lucene")
+    expect(card(page, "Forms found").locator("td")).to_have_text(["the gale", "3", "the thaw", "2"])
+    expect(card(page, "Count")).to_contain_text("th* stands for no stop word")
+
+
 def test_130000_lines_come_a_page_at_a_time(pipeline, visit):
     pipeline.settle({"a.txt": "".join(f"gale n{it}\n" for it in range(1, 130_001))})
     page = visit(pipeline, "lines", word="gale")
@@ -142,6 +165,7 @@ def test_every_number_opens_as_many_rows_and_every_link_has_the_filter(start, vi
     for view, own in [
         ("", {}),
         ("word", {"word": "why*", "group": "party"}),
+        ("word", {"word": 'the|"the end"|"why? *"'}),
         ("ngrams", {"size": 1}),
         ("ngrams", {"size": 2, "min_count": 2}),
         ("compare", {"part": "party===a|b"}),

@@ -1,7 +1,7 @@
 // How are questions asked and kept up to date? A view names those that it needs as it is drawn.
 // An answer is asked for again when its stamp is not the pulse's, and dropped when no view wants it.
 
-import { address, without, WORDING } from "./address.js";
+import { address, here, without, WORDING } from "./address.js";
 import { redraw } from "./dom.js";
 import { pulse } from "./pulse.js";
 
@@ -10,13 +10,16 @@ const REMEMBERED = 200;
 const LATE_MILLISECONDS = 3000;
 const VOLATILE_MILLISECONDS = 5000;
 const ASIDE_MILLISECONDS = 20000; // for which one rests during a backlog
-const WORDLESS = ["fields", "values", "folders", "files", "states", "records"];
+const WORDLESS = ["fields", "facts", "values", "folders", "files", "states", "records"];
 
 const known = new Map();
 let wanted = new Set();
 
-export const question = (name, parameters) =>
-  address(`api/${name}`, { ...parameters, ...(WORDLESS.includes(name) && without(WORDING)) });
+export function question(name, parameters) {
+  // The stop list follows a reader from view to view, and must not hide the word that they then ask for.
+  const wording = WORDLESS.includes(name) ? without(WORDING) : { spare_typed: here("stop_words") && true };
+  return address(`api/${name}`, { ...parameters, ...wording });
+}
 
 /**
  * What is known of an answer: `data`, `total` and `notes`, or `error`, or as yet none of them.

@@ -1,10 +1,11 @@
 // How are counts drawn?
 
 import { address } from "./address.js";
-import { h, inert, number, own, rate } from "./dom.js";
+import { h, inert, number, rate } from "./dom.js";
 import { linesLink, listed, wordLink } from "./links.js";
 
 const NUMBERED_COLUMNS = 12;
+const AXIS_CHARACTERS = 110;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** Bars that slide to their new length and place. */
@@ -51,8 +52,16 @@ export function columns(series, measure) {
     return h("a.column", { href, title, "aria-label": title }, bar);
   }
 
-  const drawn = periods.map(({ start }, at) => h("div", { key: start }, series.map((it, colour) => column(it, colour, at))));
-  const ends = [...new Set([times[0], times.at(-1)])].map((it) => h("span", {}, own(it)));
+  const labelEvery = Math.ceil((periods.length * (times[0].length + 2)) / Math.min(AXIS_CHARACTERS, innerWidth / 10));
+  const period = ({ start, per_million }, at) =>
+    h(
+      per_million === null ? "div.textless" : "div",
+      { key: start },
+      series.map((it, colour) => column(it, colour, at)),
+      at % labelEvery === 0 && (at === 0 || at + labelEvery <= periods.length) && h("span.tick", {}, times[at]),
+    );
+  const key = periods.some((it) => it.per_million === null) && h("span", {}, "A hatched period has no text");
   const peak = h("span", {}, "Highest: ", measure === "count" ? number(most) : `${rate(most)} per million`);
-  return h("figure.columns", {}, peak, h("div.scroll", {}, h("div.plot", {}, drawn)), h("figcaption", {}, ends));
+  const plot = h(series[1] ? "div.plot.banded" : "div.plot", {}, periods.map(period));
+  return h("figure.columns", {}, h("figcaption", {}, peak, key), h("div.scroll", {}, plot));
 }

@@ -72,7 +72,7 @@ function time(label, name) {
   const periods = drafts.has(name) ? offered("trend", { any: true, since: null, until: null, stop_words: null }) : [];
   const starts = periods.filter((it) => it.count).map((it) => it.start.replace(/(-01-01)?T00:00:00Z$/, ""));
   const suggestions = here("by") === "date" ? starts : [...AGO, ...starts];
-  return box(label, name, { class: "short", placeholder: "1950, or 7d", suggestions, onFocus: () => draft(name, "") });
+  return box(label, name, { class: "short", placeholder: here("by") === "date" ? "1950, or 7d" : "10m, or 7d", suggestions, onFocus: () => draft(name, "") });
 }
 
 function words() {

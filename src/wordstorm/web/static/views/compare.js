@@ -2,7 +2,7 @@
 
 import { adding, address, every, here, NARROWING, taken, without } from "../address.js";
 import { form, input, labelled, select } from "../controls.js";
-import { h, note, number, rate } from "../dom.js";
+import { h, note, number, rate, some } from "../dom.js";
 import { linesLink, listed, wordLink } from "../links.js";
 import { panel, table } from "../panels.js";
 import { pulse } from "../pulse.js";
@@ -61,8 +61,17 @@ function result() {
       "#Log-likelihood": (row) => number(row.log_likelihood, 1),
       "#Log ratio": (row) => number(row.log_ratio, 2),
     });
-  const list = (rows) => [words(rows), note("The words that most mark Here come first. Those that most mark There are on the last page.")];
+  const list = (rows) => [words(rows), note(sizes(rows), "The words that most mark Here come first. Those that most mark There are on the last page.")];
   return panel("Key words", "compare", { ...taken(SIDES), n: 25 }, list, { empty: "Every word here is a stop word.", things: "word" });
+}
+
+/** A count and its rate give the size of a side. */
+function sizes(rows) {
+  const size = (side, count, rate) => {
+    const row = rows.find((it) => it[count]);
+    return row && `${side} has ${some(Math.round((1e6 * row[count]) / row[rate]), "word")}. `;
+  };
+  return [size("Here", "count", "per_million"), size("There", "other_count", "other_per_million")];
 }
 
 /** The filter, narrowed to one side. A second `in` would widen it. */

@@ -1,8 +1,9 @@
 // One document: its text, with what was sought marked, and its top words.
 
-import { changed, here } from "../address.js";
-import { cut, h, inert, keyed, number, own, some } from "../dom.js";
-import { linesLink, listed, SOUGHT, sought, wordLink } from "../links.js";
+import { changed, here, NARROWING, without } from "../address.js";
+import { answer } from "../answers.js";
+import { cut, h, inert, keyed, note, number, own, some } from "../dom.js";
+import { linesLink, link, listed, SOUGHT, sought, wordLink } from "../links.js";
 import { panel, table } from "../panels.js";
 
 export const parameters = ["name", "copy", ...SOUGHT, "search", "at", "page", "top_from"];
@@ -19,7 +20,18 @@ export function view() {
     });
   const text = panel("Text", "excerpt", asked, (it) => [steps(it), prose(it)], { download: false, staysUp: ["at", "page"] });
   const top = panel("Top words", "top", { ...itself, n: 20 }, words, { empty: "It has no words that pass the filter.", things: "word" });
-  return [h("h1", {}, own(name)), h("div.split", {}, text, top)];
+  const whole = { ...without(NARROWING), ...itself };
+  const facts = (rows) => table(rows, (row) => row.field, { Field: (row) => own(row.field), Value: (row) => own(row.value) });
+  const about = panel("About", "facts", whole, facts, { empty: "Its parts share no field.", download: false });
+  return [h("h1", {}, own(name)), whereabouts(whole), h("div.split", {}, text, h("div.stack", {}, about, top))];
+}
+
+/** Say so if its file has left the folder, or if it has been renamed. */
+function whereabouts(whole) {
+  const { data, error } = answer("files", { ...whole, state: "gone", n: 1 });
+  if (data?.length) return note("Its file has left the folder, and is still counted. ", link("files", { state: "gone" }, "Files"), " says more.");
+  const [renamed] = (error && whole.id && answer("documents", { ...whole, named: null, n: 1 }).data) || [];
+  return renamed && note("It is now called ", h("a", { href: changed({ name: renamed.document }) }, own(renamed.document)), ".");
 }
 
 function steps({ words, page, pages, occurrences, number: current, previous, next }) {

@@ -1,6 +1,6 @@
 // A concordance: the lines behind a number, each of which opens its document at that place.
 
-import { changed, go, here, taken, without } from "../address.js";
+import { changed, every, go, here, taken, without } from "../address.js";
 import { briefly } from "../charts.js";
 import { labelled, numberBox, select } from "../controls.js";
 import { cut, h, inert, keyed, note, number, own } from "../dom.js";
@@ -8,11 +8,11 @@ import { documentLink, link, SOUGHT, sought, spelled } from "../links.js";
 import { panel } from "../panels.js";
 
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}]/u;
-const CHOSEN = ["period", "near", "left", "right"];
+const CHOSEN = ["period", "spelled", "near", "left", "right"];
 const PLACES = [
-  ...[3, 2, 1].map((it) => [`L${it}`, `${it} left`]),
+  ...[3, 2, 1].map((it) => [`L${it}`, `${it} before`]),
   ["M", "the match"],
-  ...[1, 2, 3].map((it) => [`R${it}`, `${it} right`]),
+  ...[1, 2, 3].map((it) => [`R${it}`, `${it} after`]),
 ];
 const SORT_KEYS = 3;
 
@@ -23,10 +23,10 @@ export function view() {
   const what = sought();
   if (!what) return [h("h1", {}, "Lines"), note("Choose a number in any view, or ", link("word", {}, "look up a word"), ".")];
   const more = [link("word", what, "Its trend, documents and collocates")];
-  if (here("near") || here("period")) more.unshift(h("a", { href: changed(without(CHOSEN)) }, "All its lines"), " · ");
+  if (CHOSEN.some(here)) more.unshift(h("a", { href: changed(without(CHOSEN)) }, "All its lines"), " · ");
   return [
     h("h1", {}, "Lines of ", what.any ? "every word" : ["“", own(spelled(what)), "”"]),
-    note(near(), period(), ...more),
+    note(near(), period(), here("spelled") && ["Those that are “", own(every("spelled").join(" ")), "”. "], ...more),
     linesPanel(what, taken(CHOSEN)),
   ];
 }
@@ -57,7 +57,7 @@ export function linesPanel(what, chosen) {
 function sortKeys() {
   const keys = here("sort")?.split(",") ?? [];
   const menus = keys.every((it) => /^[LRM]/.test(it)) ? Math.min(keys.length + 1, SORT_KEYS) : 1;
-  const first = [["", "document"], ["left", "all on the left"], ["right", "all on the right"], ...PLACES];
+  const first = [["", "document"], ["left", "all before"], ["right", "all after"], ...PLACES];
   return Array.from({ length: menus }, (_, at) => {
     const change = (key) => go(changed({ sort: [...keys.slice(0, at), key].filter(Boolean).join(",") }));
     return labelled(at ? "Then by" : "Sort by", select({}, at ? [["", "document"], ...PLACES] : first, keys[at], change));

@@ -12,7 +12,7 @@ import { linesPanel, ORDER } from "./lines.js";
 
 const WINDOW = ["left", "right"];
 const SETTINGS = ["every", "height", "group", "measure", ...WINDOW, ...ORDER];
-const LISTS = ["trend", "count", "documents", "collocates", "kwic"];
+const LISTS = ["trend", "count", "spellings", "documents", "collocates", "kwic"];
 const MOST_SERIES = 6;
 const PERIODS = [["", "Fitting"], ["1m", "Minute"], ["1h", "Hour"], ["1d", "Day"], ["1w", "Week"], ["month", "Month"], ["year", "Year"], ["10y", "Decade"]];
 const MEASURES = [["", "Log-Dice"], ["mi", "Mutual information"], ["t", "T-score"], ["log-likelihood", "Log-likelihood"]];
@@ -30,7 +30,7 @@ export function view() {
     heading,
     lookUp,
     h("div.split.reversed", {}, count(what), trend(what)),
-    h("div.split.thirds", {}, documentsPanel(what, 10), collocates(what), breakdown(what)),
+    h(isPlain(what) ? "div.split.thirds" : "div.split.halves", {}, !isPlain(what) && forms(what), documentsPanel(what, 10), collocates(what), breakdown(what)),
     linesPanel(what),
   ];
 }
@@ -39,7 +39,7 @@ function examples() {
   const meanings = {
     "united states": "Those words in a row",
     "democra*, wom?n": "Any characters, or any one, within a word",
-    "the * of": "Any one word",
+    "the * of, storm * *": "Any one word. The forms found are then the phrases around a word",
     "war|peace": "Either",
     "/(un|re).+ed/": "A regular expression over one word",
   };
@@ -48,13 +48,24 @@ function examples() {
 }
 
 function count(what) {
-  const empty = ["It is left out. ", h("a", { href: changed({ stop_words: null }) }, "Show stop words")];
+  const inside = `*${spelled(what)}*`;
   function totals([{ count, documents, per_million }]) {
-    const absent = isSet(FILTER) ? "It does not occur in what passes the filter." : "It does not occur. Check the spelling, or try a wildcard*.";
+    const absent = isSet(FILTER) ? "It does not occur in what passes the filter." : ["It does not occur. Check the spelling, or look inside words: ", link("word", { word: inside }, own(inside))];
     const spread = [`${rate(per_million)} per million words, in `, link("documents", what, some(documents, "document"))];
     return [h("p.figure", {}, linesLink(count, what)), note(count ? spread : absent)];
   }
-  return panel("Count", "count", what, totals, { empty });
+  return panel("Count", "count", what, totals);
+}
+
+const isPlain = (what) => !what.any && !/[*?|/]/.test(what.word ?? "") && (here("match") ?? "exact") === "exact";
+
+function forms(what) {
+  const list = (rows) =>
+    table(rows, (row) => row.spelling, {
+      Form: (row) => own(row.spelling),
+      "#Count": (row) => linesLink(row.count, what, { spelled: row.words }),
+    });
+  return panel("Forms found", "spellings", { ...what, n: 10 }, list, { empty: "There are none.", things: "form" });
 }
 
 function trend(what) {
