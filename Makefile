@@ -58,5 +58,5 @@ pins: .venv/developing
 # Everything is fetched here, because there is no network inside the namespace.
 .PHONY: .venv/tools
 .venv/tools: .venv/developing
-	@scripts/system-packages redis browser writers
+	@scripts/system-packages redis browser writers systemd
 	@$(BIN)/python -c 'from wordstorm.runtime import launcher, programs; programs.redis_server(print); launcher.Launcher(print)'

@@ -18,15 +18,17 @@ def main():
     parser.add_argument("--local", action="store_true", help="`wordstorm run`, not a cluster")
     parser.add_argument("--mode", choices=CHURNS, default="default", help="what becomes of files")
     parser.add_argument("--compact", action="store_true", help="count with --compact")
+    parser.add_argument("--redis", choices=("single", "cluster", "sentinel"), default="single")
+    parser.add_argument("--partitions", type=int, help="by default, one for each primary")
     parser.add_argument("--only", action="append", metavar="FAULT", help="inject only these kinds")
     parser.add_argument("--without-guard", action="store_true", help="this run should fail")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work here, and leave the logs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = (options.keep or Path(scratch)).resolve()
-        cluster = partial(ClusterVictim, guarded=not options.without_guard)
+        cluster = partial(ClusterVictim, guarded=not options.without_guard, redis=options.redis)
         with (LocalVictim if options.local else cluster)(
-            home, mode=options.mode, compact=options.compact
+            home, mode=options.mode, compact=options.compact, partitions=options.partitions
         ) as victim:
             faults = shuffled(options.only or victim.faults, options.faults, options.seed)
             report = run_chaos(victim, faults, options.seed)

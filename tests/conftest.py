@@ -43,7 +43,7 @@ def start(redis, tmp_path):
     for pipeline in started:
         pipeline.close()
         if pipeline.client is redis.client:
-            keys = list(redis.client.scan_iter(pipeline.keys.prefix + "*", count=10_000))
+            keys = list(redis.client.scan_iter(f"wordstorm:{{{pipeline.name}*", count=10_000))
             redis.client.unlink("none", *keys)
 
 

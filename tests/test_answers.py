@@ -23,6 +23,7 @@ FILES = [
     for folder in ("", "north/")
     for year, speaker in [(1948, "ada"), (1951, "bob"), (1975, "cy"), (1951, "di")]
 ]
+PARTITIONED = {4: {"partitions": 2}, 7: {"partitions": 4}}  # by seed
 FILTERS = [
     ({"within": "north"}, lambda it: it.file.startswith("north/")),
     ({"within": ["*-ada-*", "r*"]}, lambda it: "-ada-" in it.name or it.name.startswith("r")),
@@ -263,6 +264,10 @@ def check_pages(pipeline, corpus, options, chance, typed, phrases):
             (marked,) = oracle.words((it.left + it.match + it.right)[start:end])
             assert form(marked, options["match"]) == form(word, options["match"])
     hits = corpus.hits(phrases)
+    spelled = Counter((*it.words[at : at + size],) for it, at, size in hits)
+    assert {(*it.words,): it.count for it in whole.spellings(typed, **options)} == spelled
+    for words, count in spelled.most_common(2):
+        assert len(lines(typed, spelled=words)) == count
     for period in first.trend(typed, every="10y", n=100, **options):
         expected = [it for it, _, _ in hits if it.fields["year"][:3] == period.start[:3]]
         assert len(lines(typed, period=f"{period.start}/{period.end}")) == len(expected)
@@ -307,7 +312,9 @@ def check_corpus(index, corpus, options, sample):
 def test_every_answer_equals_a_plain_computation(start, tmp_path, monkeypatch, seed):
     """With small pieces most phrases cross them. Small limits take the paths of a large index."""
     chance = random.Random(seed)
-    pipeline = start(mirror=True, tuning=SMALL if seed % 2 else Tuning())
+    pipeline = start(
+        mirror=True, tuning=SMALL if seed % 2 else Tuning(), **PARTITIONED.get(seed, {})
+    )
     monkeypatch.setattr("wordstorm.query.excerpts.PAGE_WORDS", 7)
     if seed % 4 > 1:
         for limit in (

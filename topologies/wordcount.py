@@ -9,16 +9,17 @@ from bolts.split import SplitBolt
 from spouts.folder import FolderSpout
 
 PARK = "org.apache.storm.policy.WaitStrategyPark"
+TIMEOUT_SECONDS = 10
 
 
 class WordCount(Topology):
-    folder = FolderSpout.spec()
+    folder = FolderSpout.spec(par=1)  # `run` and `submit` make this one for each partition
     split = SplitBolt.spec(inputs={folder: Grouping.SHUFFLE}, par=2)
     count = CountBolt.spec(inputs={split: Grouping.fields("shard")}, par=3)
 
     config: ClassVar[dict[str, Any]] = {
         # A replay is harmless, so a task that may have died with its worker is soon sent again.
-        "topology.message.timeout.secs": 10,
+        "topology.message.timeout.secs": TIMEOUT_SECONDS,
         # Few tuples, each of them much work: spread them over all workers.
         "topology.disable.loadaware.messaging": True,
         # By default idle executors spin, on cores that Python needs. The spout waits by itself.

@@ -10,6 +10,8 @@ from wordstorm.model.errors import StoreError, WordstormError
 from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.runtime.component import Guarded
 from wordstorm.store import signals
+from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
 
 
 class TaskBolt(Guarded, Bolt):
@@ -19,8 +21,12 @@ class TaskBolt(Guarded, Bolt):
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         config = TopologyConfig.from_options(storm_conf)
-        self.client, self.keys = config.client(), config.keys()
+        self._client, self._index = config.client(), config.keys().index
         self._is_paused = False
+
+    def partition(self, tag: str) -> tuple[RedisClient, Keys]:
+        keys = Keys(self._index, tag)
+        return self._client.at(keys), keys
 
     def handle(self, *tuples: Tuple) -> None:
         raise NotImplementedError
@@ -58,7 +64,7 @@ class TaskBolt(Guarded, Bolt):
             message = f"the {self.component_name} bolt failed a task: {cause}"
             self.report_error("\n".join([message, *traceback.format_tb(error.__traceback__)]))
             with contextlib.suppress(StoreError):
-                signals.report_problem(self.client, self.keys, message)
+                signals.report_problem(*self.partition(tup.values.tag), message)
             settle = self.fail
         for each in tuples:
             settle(each)

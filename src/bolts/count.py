@@ -12,7 +12,7 @@ from wordstorm.pipeline.tasks import ShardTuple
 class CountBolt(TaskBolt):
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._counter = ShardCounter(self.client, self.keys)
+        self._counter = ShardCounter(self.partition)
 
     def may_pass(self, values: list[Any]) -> bool:
         return bool(ShardTuple(*values).express)
@@ -25,4 +25,4 @@ class CountBolt(TaskBolt):
         return tuples
 
     def handle(self, *tuples: Tuple) -> None:
-        self._counter.handle(tuples[0].values.update, {tup.values.shard for tup in tuples})
+        self._counter.handle([ShardTuple(*tup.values) for tup in tuples])

@@ -1,5 +1,6 @@
 """Splits a block into a segment, and an update into one tuple for each shard. Also merges."""
 
+from functools import cache
 from typing import Any
 
 from streamparse import Tuple
@@ -14,7 +15,9 @@ class SplitBolt(TaskBolt):
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._splitter = Splitter(self.client, self.keys, self.pause, self._following)
+        self._splitter = cache(
+            lambda tag: Splitter(*self.partition(tag), self.pause, self._following)
+        )
 
     def _following(self) -> TaskTuple | None:
         waiting = self.inbox.next_other()
@@ -26,5 +29,5 @@ class SplitBolt(TaskBolt):
 
     def handle(self, *tuples: Tuple) -> None:
         (tup,) = tuples
-        for share in self._splitter.handle(TaskTuple(*tup.values)):
+        for share in self._splitter(tup.values.tag).handle(TaskTuple(*tup.values)):
             self.emit(list(share), anchors=[tup])

@@ -18,7 +18,7 @@ from support import oracle
 from support.browser import BROWSERS, launch, watched_page
 from support.chaos import INDEX, PASSWORD, ClusterVictim, run_chaos
 from support.cluster import NIMBUS
-from support.commands import EXAMPLES, serving
+from support.commands import EXAMPLES, ROOT, serving
 from support.documents import DOCUMENTS, WORDS
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.runtime.project import write_jar
@@ -146,6 +146,22 @@ def test_the_stock_route_from_a_project_that_init_wrote(victim, tmp_path):
     )
     assert re.search(r"\| word", sparse("list"))  # its table wraps the name
     sparse("kill", "--wait", "0")
+
+
+def test_workers_can_run_from_a_virtualenv_that_is_not_on_their_path(victim, tmp_path):
+    (runner := tmp_path / "wordcount/bin/streamparse_run").parent.mkdir(parents=True)
+    shutil.move(victim.cluster.home / "bin/streamparse_run", runner)
+    named = re.findall(r'`("\w*virtualenv\w*": .*?)`', (ROOT / "docs/cluster.md").read_text())
+    environment = json.loads("{" + ",".join(named).replace("/opt", str(tmp_path)) + "}")
+    config = {"envs": {"prod": environment | {"nimbus": NIMBUS}}}
+    (victim.wordstorm.cwd / "config.json").write_text(json.dumps(config))
+    try:
+        victim.wordstorm("submit", HELLO, "-i", "own", "--env", "prod", "--splitters", 1)
+        victim.wordstorm("wait", "-i", "own", "--timeout", 180)
+        assert victim.wordstorm.json("count", "hello", "-i", "own")[0]["count"] == 7
+        victim.wordstorm("kill", "-i", "own", "--env", "prod")
+    finally:
+        victim.cluster.give_workers(site.getsitepackages())
 
 
 def test_submit_takes_its_settings_from_config_json(victim):

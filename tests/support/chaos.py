@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 import psutil
 import redis
+from redis.exceptions import RedisClusterException
 
 from support import oracle
 from support.cable import Cable
@@ -20,7 +21,9 @@ from support.churn import CHURNS
 from support.cluster import NIMBUS, StormCluster, kill
 from support.commands import Commands, descendants
 from support.redis_server import RedisServer, cut_append_only_file
+from support.replicated import RedisCluster, Sentinels
 from support.waiting import until
+from wordstorm.source.routing import partition_of
 
 INDEX, PASSWORD = "chaos", "chaos-secret"
 # Storm fails a tuple within twice its time-out, and kills a bolt that is silent for 30 s.
@@ -32,10 +35,12 @@ RECOVERY_SECONDS = 240
 class Victim:
     """Recovery is timed from the end of a fault, unless it gives an earlier moment."""
 
-    def __init__(self, home, *, mode="mirror", compact=False):
+    def __init__(self, home, *, mode="mirror", compact=False, partitions=None):
         options = {"default": [], "mirror": ["--mirror"], "done-dir": ["--done-dir", home / "done"]}
         self.mode, self.compact = mode, compact
         self.options = [*options[mode], *["--compact"] * compact]
+        self.options += ["--partitions", partitions] if partitions else []
+        self.partitions = partitions or 1
         self.home, self.folder, self._stack = home, home / "texts", contextlib.ExitStack()
         self.folder.mkdir(parents=True)
         self.chance = random.Random()
@@ -72,8 +77,10 @@ class Victim:
         return 0 if self.mode == "done-dir" else self.chance.randrange(100_000)
 
     def shows(self, *words):
-        with contextlib.suppress(redis.RedisError):
-            return all(self.client.zmscore(f"wordstorm:{{{INDEX}}}:counts", list(words)))
+        with contextlib.suppress(redis.RedisError, RedisClusterException):
+            parts = oracle.partitions(self.client, INDEX)
+            each = [client.zmscore(prefix + "counts", list(words)) for client, prefix in parts]
+            return all(map(any, zip(*each, strict=True)))
 
     def one(self, named):
         """Choose among a whole topology's processes, not those of one that is coming or going."""
@@ -81,7 +88,7 @@ class Victim:
         return self.chance.choice(until(lambda: self.processes(named), RECOVERY_SECONDS, named))
 
     def is_whole(self):
-        return len(self.processes("FolderSpout")) == 1
+        return len(self.processes("FolderSpout")) == self.partitions
 
     def kill_one(self, named):
         process, before = self.one(named), set(self.processes(named))
@@ -123,7 +130,7 @@ class LocalVictim(Victim):
         self.start_run()
 
     def kill_redis(self):
-        directory = self.wordstorm.home / "redis"
+        directory = self.chance.choice(sorted(self.wordstorm.home.rglob("redis.pid"))).parent
         self.run.send_signal(signal.SIGSTOP)  # or it would start Redis again before the cut
         kill(psutil.Process(int((directory / "redis.pid").read_text())))
         cut_append_only_file(directory, self.lost_bytes())
@@ -131,19 +138,15 @@ class LocalVictim(Victim):
 
 
 class ClusterVictim(Victim):
-    def __init__(self, home, *, guarded=True, **options):
+    def __init__(self, home, *, guarded=True, redis="single", **options):
         super().__init__(home, **options)
-        self._guarded = guarded
+        self._guarded, self._redis = guarded, redis
 
     def begin(self):
         enter = self._stack.enter_context
-        self.redis = enter(
-            RedisServer(self.home / "redis", "--appendonly", "yes", password=PASSWORD)
-        )
-        self.client, self.cable = self.redis.client, Cable(self.redis.port)
+        url = self._start_one_redis() if self._redis == "single" else self._start_replicated()
         self.cluster = enter(StormCluster(self.home / "storm", WORDSTORM_REDIS_PASSWORD=PASSWORD))
         self.processes = self.cluster.processes
-        url = f"redis://:{PASSWORD}@127.0.0.1:{self.cable.port}/0"
         self.wordstorm = Commands(self.home / "home", WORDSTORM_REDIS=url, WORDSTORM_INDEX=INDEX)
         if not self._guarded:
             self.take_out_the_guard()
@@ -151,10 +154,32 @@ class ClusterVictim(Victim):
             "kill a worker": lambda: self.kill_one("daemon.worker.Worker"),
             "kill a Supervisor": lambda: self.kill_daemon(f"supervisor-{self.chance.choice('12')}"),
             "kill Nimbus": lambda: self.kill_daemon("nimbus"),
-            "cut the link to Redis": self.cut_link,
             "submit again": self.submit_again,
         }
         self.submit()
+        self.partitions = len(self.wordstorm.json("status")["partitions"])
+
+    def _start_one_redis(self):
+        server = RedisServer(self.home / "redis", "--appendonly", "yes", password=PASSWORD)
+        self.redis = self._stack.enter_context(server)
+        self.client, self.cable = self.redis.client, Cable(self.redis.port)
+        self.faults["cut the link to Redis"] = self.cut_link
+        return f"redis://:{PASSWORD}@127.0.0.1:{self.cable.port}/0"
+
+    def _start_replicated(self):
+        kind = RedisCluster if self._redis == "cluster" else Sentinels
+        self.nodes = self._stack.enter_context(kind(self.home / "redis", password=PASSWORD))
+        self.client = self.nodes.client
+        self.faults |= {
+            "fail over": lambda: self.nodes.fail_over(self._a_key()),
+            "freeze a primary": lambda: self.nodes.fail_over(self._a_key(), freezing=True),
+        }
+        if kind is RedisCluster:
+            self.faults["move a slot"] = lambda: self.nodes.move_slot(self._a_key())
+        return self.nodes.url
+
+    def _a_key(self):
+        return self.chance.choice([it for _, it in oracle.partitions(self.client, INDEX)]) + "meta"
 
     def is_whole(self):
         return super().is_whole() and len(self.processes("daemon.worker.Worker")) == 2
@@ -179,6 +204,8 @@ class ClusterVictim(Victim):
             2,
             "--splitters",
             2,
+            "--counters",
+            3,
             "--timeout",
             RECOVERY_SECONDS,
         )
@@ -193,9 +220,12 @@ class ClusterVictim(Victim):
         kill(self.cluster.daemons[daemon])
 
     def kill_redis(self):
-        self.redis.kill()
-        cut_append_only_file(self.redis.directory, self.lost_bytes())
-        self.redis.start()
+        server = self.redis if self._redis == "single" else self.nodes.primary_of(self._a_key())
+        server.kill()
+        cut_append_only_file(server.directory, self.lost_bytes())
+        server.start()
+        if self._redis != "single":
+            self.nodes.await_agreement()
 
     def cut_link(self):
         self.cable.is_cut = True
@@ -212,9 +242,12 @@ class Report:
 
 
 def await_probe(victim, churn, number):
-    """Drop a file whose words reach every shard, and wait until all of them show."""
-    words = [f"probe{number}x{n}" for n in range(60)]
-    churn.drop(victim.folder / f"probe{number}.txt", " ".join(words))
+    """Drop a file for each partition, with words for every shard, and wait until all show."""
+    names, words = (f"probe{number}-{n}.txt" for n in itertools.count()), []
+    for partition in range(victim.partitions):
+        name = next(it for it in names if partition_of(it.encode(), victim.partitions) == partition)
+        words += (own := [f"probe{number}p{partition}x{n}" for n in range(60)])
+        churn.drop(victim.folder / name, " ".join(own))
     until(lambda: victim.shows(*words), RECOVERY_SECONDS, "a new file is counted")
 
 

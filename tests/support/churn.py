@@ -49,7 +49,10 @@ class Churn:
 
 
 class Logging(Churn):
-    """Logs grow, and are rotated, compressed, moved and at last deleted. Other files are edited."""
+    """Logs grow, and are rotated, compressed, moved and at last deleted.
+
+    Other files are edited, or wander from name to name, and so between partitions, as they grow.
+    """
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
@@ -59,7 +62,11 @@ class Logging(Churn):
 
     def change(self):
         log, number = self.chance.choice(self.logs), next(self.numbers)
-        action = self.chance.choices(["append", "edit", "rotate", "other"], [10, 6, 2, 1])[0]
+        action = self.chance.choices(
+            ["append", "edit", "rotate", "other", "wander"], [10, 6, 2, 1, 4]
+        )[0]
+        if action == "wander":
+            self.wander(number)
         if action in {"append", "rotate"}:
             self.marks.append(f"mark{number}")
             self.written.append(f"{self.text()}{self.marks[-1]}\n")
@@ -77,6 +84,22 @@ class Logging(Churn):
             for unwanted in self.folder.glob("unwanted-*"):
                 unwanted.unlink()
             self.drop(self.folder / f"unwanted-{number}.txt", f"unwanted{number} {self.text()}")
+
+    def wander(self, number):
+        paths, text = sorted(self.folder.glob("wandering*/*.txt")), f"step{number} " * 40 + "\n"
+        if len(paths) < 6:
+            (directory := paths[0].parent if paths else self.folder / "wandering").mkdir(
+                exist_ok=True
+            )
+            self.drop(directory / f"{number}.txt", text)
+        elif number % 10 == 0:
+            paths[0].parent.rename(self.folder / f"wandering{number}")
+        elif number % 3:
+            self.chance.choice(paths).rename(paths[0].with_name(f"{number}.txt"))
+        else:
+            with self.chance.choice(paths).open("a") as file:
+                file.write(text)
+            self.written.append(text)
 
     def edit(self):
         path = self.folder / f"{self.chance.randrange(25)}.txt"

@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections import Counter
 
+import redis
 from icu4py.breakers import WordBreaker
 
 
@@ -29,9 +30,31 @@ def totals_of(postings):
     return totals
 
 
+def partitions(client, index):
+    """Yield each partition's client and prefix, found as the docs tell a plain client to."""
+    tags = (client.hget(f"wordstorm:{{{index}}}:meta", "tags") or index.encode()).decode().split()
+    ports = client.hgetall(f"wordstorm:servers:{{{index}}}")
+    for number, tag in enumerate(tags):
+        if port := ports.get(b"%d" % number):
+            password = client.connection_pool.connection_kwargs["password"]
+            with redis.Redis("127.0.0.1", int(port), password=password) as own:
+                yield own, f"wordstorm:{{{tag}}}:"
+        else:
+            yield client, f"wordstorm:{{{tag}}}:"
+
+
+def _scores(client, prefix):
+    return {
+        word.decode(): score
+        for word, score in client.zrange(prefix + "counts", 0, -1, withscores=True)
+    }
+
+
 def stored_totals(client, index):
-    scores = client.zrange(f"wordstorm:{{{index}}}:counts", 0, -1, withscores=True)
-    return {word.decode(): score for word, score in scores}
+    totals = Counter()
+    for partition in partitions(client, index):
+        totals.update(_scores(*partition))
+    return dict(totals)
 
 
 def text_of(path):
@@ -45,8 +68,11 @@ def texts_in(folder):
 
 
 def stored_postings(client, index):
+    return sum((_postings(*it) for it in partitions(client, index)), Counter())
+
+
+def _postings(client, prefix):
     """Read every posting, and check on the way that each total is their sum and none is zero."""
-    prefix = f"wordstorm:{{{index}}}:"
     names = client.hgetall(prefix + "names")
     keys = list(set(client.scan_iter(prefix + "word:*", count=10_000)))
     reads = client.pipeline(transaction=False)
@@ -59,7 +85,7 @@ def stored_postings(client, index):
             assert int(count) > 0, f"'{word}' has a posting of {count}"
             postings[word, names.get(document, b"(unnamed)").decode()] += int(count)
             sums[word] += int(count)
-    totals = stored_totals(client, index)
+    totals = _scores(client, prefix)
     wrong = {it: (totals.get(it), sums.get(it)) for it, _ in totals.items() ^ sums.items()}
     assert not wrong, (
         f"{len(wrong)} totals are not the sum of their postings: {[*wrong.items()][:5]}"

@@ -5,6 +5,7 @@ The test decides what is delivered and when, and can move the spout's clock forw
 
 import contextlib
 import functools
+import os
 import secrets
 import threading
 import time
@@ -12,19 +13,23 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
-from redis import RedisError
 
 from support import oracle
 from wordstorm.admin.verify.run import verify
-from wordstorm.pipeline.config import TopologyConfig
+from wordstorm.model.errors import WordstormError
+from wordstorm.pipeline.config import TopologyConfig, open_index, open_partition
 from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.spout.loop import SpoutLoop
 from wordstorm.pipeline.tasks import Block, unpack
 from wordstorm.pipeline.tuning import Tuning
+from wordstorm.query.expiry import old_pieces
 from wordstorm.query.index import Index
+from wordstorm.query.waiting import CatchingUp
 from wordstorm.source.watch import Watch
-from wordstorm.store.signals import PostedRequest, Request
+from wordstorm.store.keys import Keys
+from wordstorm.store.partitions import IndexReader
+from wordstorm.store.segments import read_task
 
 SMALL = Tuning(
     piece_bytes=32,
@@ -52,13 +57,31 @@ class Pipeline:
         self.config = TopologyConfig(str(folder), redis.url, self.name, settings, self.name)
         self.store, self.keys = self.config.client(), self.config.keys()
         self.tuning, self._watch = tuning or Tuning(), Watch if events else Deaf
-        self._splitter = Splitter(self.store, self.keys)
-        self._counter = ShardCounter(self.store, self.keys)
+        self._splitter = functools.cache(lambda tag: Splitter(*self._partition(tag)))
+        self._counter = ShardCounter(self._partition)
+        self.partitions, self.stalled = (
+            [self.keys],
+            set(),
+        )  # the numbers of spouts that take no step
+        if "partitions" in settings:
+            meta = open_index(self.store, self.keys, os.fsencode(folder), settings)
+            self.partitions = meta.partitions(self.name)
+            self.config = msgspec.structs.replace(self.config, tags=meta.tags)
+            for keys in self.partitions:
+                open_partition(self.store, keys, meta)
+        self.spouts = [None] * len(self.partitions)
         self._skipped, self._spouts = 0.0, []
         self.sent = []  # every task that has been emitted
         self.texts_sent = []
         folder.mkdir(exist_ok=True)
         self.restart()
+
+    def _partition(self, tag):
+        return self.store.at(Keys(self.name, tag)), Keys(self.name, tag)
+
+    @property
+    def spout(self):
+        return self.spouts[0]
 
     def clock(self):
         return time.monotonic() + self._skipped
@@ -66,15 +89,18 @@ class Pipeline:
     def skip(self, seconds):
         """Time passes for the lease too."""
         self._skipped += seconds
-        with contextlib.suppress(RedisError):
-            if seconds and (left := self.client.pttl(self.keys.lease)) > 0:
-                self.client.pexpire(self.keys.lease, round(left - 1000 * seconds))
+        for keys in self.partitions if seconds else ():
+            with contextlib.suppress(WordstormError):
+                if (left := self.store.at(keys).execute("PTTL", keys.lease)) > 0:
+                    self.store.at(keys).execute("PEXPIRE", keys.lease, round(left - 1000 * seconds))
 
-    def restart(self, **settings):
-        """Start a new spout, leaving the old one as a crash would."""
+    def restart(self, *partitions, **settings):
+        """Start new spouts, leaving the old ones as a crash would."""
         self.config = msgspec.structs.replace(self.config, settings=self.config.settings | settings)
-        self.spout = SpoutLoop(self.config, self.tuning, self.clock, self._watch, mend=mend)
-        self._spouts.append(self.spout)
+        parts = self.config, self.tuning, self.clock, self._watch
+        for it in partitions or range(len(self.partitions)):
+            self.spouts[it] = SpoutLoop(*parts, partition=it, mend=mend, find_by_date=old_pieces)
+            self._spouts.append(self.spouts[it])
 
     def close(self):
         for spout in self._spouts:
@@ -88,10 +114,11 @@ class Pipeline:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
 
     def step(self):
-        tasks = self.spout.step()
+        going = (it for at, it in enumerate(self.spouts) if at not in self.stalled)
+        tasks = [task for spout in going for task in spout.step()]
         self.sent += tasks
         for task in tasks:
-            if task.kind == "block" and (work := self.client.get(self.keys.ticket(task.task))):
+            if task.kind == "block" and (work := read_task(*self._partition(task.tag), task.task)):
                 self.texts_sent += [piece.raw.data for piece in unpack(work, Block).pieces]
         return tasks
 
@@ -106,18 +133,18 @@ class Pipeline:
         raise AssertionError("the spout emits nothing")
 
     def split(self, task):
-        return self._splitter.handle(task)
+        return self._splitter(task.tag).handle(task)
 
     def apply(self, *shares):
         """Apply some shards of one update."""
-        self._counter.handle(shares[0].update, {share.shard for share in shares})
+        self._counter.handle(shares)
 
     def deliver(self, *tasks):
         for task in tasks:
             shares = self.split(task)
             for some in [shares] if task.express and shares else zip(shares):
                 self.apply(*some)
-            self.spout.on_ack_or_fail(task.task)
+            self.spouts[Keys(self.name, task.tag).partition].on_ack_or_fail(task.task)
 
     def run_for(self, seconds):
         """Keep going while the spout's clock moves on by `seconds`. Only events and timers act."""
@@ -144,12 +171,19 @@ class Pipeline:
                 stopping.set()
                 counting.result()
 
+    @contextlib.contextmanager
+    def stopped(self):
+        self.close()
+        yield
+        self.restart()
+
     def settle(self, files=None, forget=()):
         """Write `files`, and do as `wordstorm wait` does."""
         self.write(files or {})
         time.sleep(0.025)  # a file that is younger than the file system's tick is read twice
         deadline = time.monotonic() + 40
-        with PostedRequest(self.store, self.keys, Request(list(forget))) as question:
+        reader = IndexReader(self.store, self.keys, self.partitions)
+        with CatchingUp(reader, [list(forget)] * len(self.partitions)) as question:
             while not (answer := question.poll()):
                 assert time.monotonic() < deadline, f"never settles: {self.spout.problem}"
                 tasks = self.step()
@@ -159,15 +193,18 @@ class Pipeline:
             self.deliver(*tasks)
         return answer
 
-    def snapshot(self):
+    def _stored(self, partition):
+        return self.client.keys(self.partitions[partition].prefix + "*")
+
+    def snapshot(self, partition=0):
         return {
-            key: (max(self.client.pttl(key), 0), self.client.dump(key))
-            for key in self.client.keys(self.keys.prefix + "*")
+            it: (max(self.client.pttl(it), 0), self.client.dump(it))
+            for it in self._stored(partition)
         }
 
-    def go_back_to(self, snapshot):
+    def go_back_to(self, snapshot, partition=0):
         """Have Redis lose all since `snapshot`, with no connection breaking, as in a failover."""
-        self.client.delete("none", *self.client.keys(self.keys.prefix + "*"))
+        self.client.delete("none", *self._stored(partition))
         for key, value in snapshot.items():
             self.client.restore(key, *value)
 

@@ -8,18 +8,37 @@ from support.waiting import until
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.runtime.programs import redis_server
 
+SENTINEL = """sentinel monitor {0} 127.0.0.1 {1} 1
+sentinel auth-pass {0} {2}
+sentinel down-after-milliseconds {0} 3000
+sentinel failover-timeout {0} 5000
+"""
+
 
 class RedisServer:
-    def __init__(self, directory, *options, password=None):
+    def __init__(self, directory, *options, password=None, sentinel_of=None):
         self.directory, self.port, self.program = directory, free_port(), redis_server(print)
         self._options = [*options, *(["--requirepass", password] if password else [])]
         self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, protocol=2)
         directory.mkdir(parents=True, exist_ok=True)
+        self._files = [directory / "sentinel.conf", "--sentinel"] if sentinel_of else []
+        if sentinel_of:
+            self._files[0].write_text(SENTINEL.format(*sentinel_of))
 
-    def __enter__(self):
+    def __enter__(self, *options):
         where = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.directory]
-        command = [self.program, *where, "--save", "", "--logfile", "redis.log", *self._options]
+        command = [
+            self.program,
+            *self._files,
+            *where,
+            "--save",
+            "",
+            "--logfile",
+            "redis.log",
+            *self._options,
+            *options,
+        ]
         self.process = subprocess.Popen(command)
         until(self._answers, what="Redis is up")
         return self

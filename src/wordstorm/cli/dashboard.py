@@ -15,6 +15,7 @@ from rich.text import Text
 from wordstorm.cli.drawings import bar, file_counts
 from wordstorm.cli.output import say
 from wordstorm.model.errors import WordstormError
+from wordstorm.query import state
 from wordstorm.query.index import Index
 from wordstorm.query.rows import Status
 from wordstorm.query.tabular import inert
@@ -50,7 +51,7 @@ class Dashboard:
     def refresh(self, index: Index, cause: str | None) -> None:
         """A `cause` is shown in place of the problems that follow from it."""
         try:
-            status = index.status()
+            status = state.status(index.reader, may_lag=True)
             top = index.reader.commonest(10 if self._live else 5)
         except WordstormError as error:
             self._report([cause or f"counting is paused: {error}"])

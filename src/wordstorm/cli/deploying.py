@@ -10,7 +10,7 @@ from wordstorm.cli.options import Reading, Watching, Where, given, open_migrated
 from wordstorm.cli.output import say
 from wordstorm.cli.running import Reattach
 from wordstorm.model.errors import UsageError, WordstormError
-from wordstorm.store import indexes, lease, server
+from wordstorm.store import indexes, server
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys, index_name_for
 
@@ -44,7 +44,9 @@ def submit(
     splitters: Annotated[
         int | None, Option(min=1, help="Split bolts. [default: 2 a worker]")
     ] = None,
-    counters: Annotated[int, Option(min=1, max=9, help="Count bolts.")] = 3,
+    counters: Annotated[
+        int | None, Option(min=1, help="Count bolts. [default: 2, and 1 a partition]")
+    ] = None,
     password_file: Annotated[
         str | None, Option(metavar="PATH", help="The file on the workers with Redis's password.")
     ] = None,
@@ -57,8 +59,9 @@ def submit(
     """
     import msgspec
 
+    from wordstorm.pipeline.tasks import SHARDS_A_PARTITION
     from wordstorm.runtime import cluster as clusters
-    from wordstorm.runtime.prepare import assign
+    from wordstorm.runtime.prepare import assign, wait_for_leases
 
     cluster = clusters.Cluster.named(nimbus, env)
     options = cluster.options
@@ -78,17 +81,21 @@ def submit(
     cluster.running(name)
     config = assign(client, keys, folder, chosen, reattach=reattach)
     config = msgspec.structs.replace(config, password_file=password_file)
+    partitions = len(config.partitions())
+    if counters and counters > SHARDS_A_PARTITION * partitions:
+        raise UsageError(f"--counters may be at most {SHARDS_A_PARTITION} for each partition")
     if clusters.kill(cluster, name):
         say(f"Took down the running '{name}'")  # the new spout waits for the old one's lease
     else:
-        lease.wait_for_expiry(client, keys)
+        wait_for_leases(client, keys)
     if not indexes.require(client, keys).is_current:
-        lease.wait_for_expiry(client, keys, patience_seconds=_STOP_SECONDS)
+        wait_for_leases(client, keys, patience_seconds=_STOP_SECONDS)
         open_migrated(client, keys.index)
-    for problem in server.problems(client.info()):
+    each = (server.problems(client.at(it).info()) for it in config.partitions())
+    for problem in dict.fromkeys(it for some in each for it in some):
         say(f"Problem: {problem}")
     workers = workers or options.get("topology.workers", 1)
-    clusters.submit(cluster, config, workers, splitters or 2 * workers, counters)
+    clusters.submit(cluster, config, workers, splitters or 2 * workers, counters or 2 + partitions)
     clusters.await_spout(cluster, client, config, timeout, say)
     say(f"It is live. Try: wordstorm top -i {keys.index} --redis {client.url_without_password}")
 

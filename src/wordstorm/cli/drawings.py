@@ -5,7 +5,7 @@ from itertools import chain, groupby, islice
 
 from wordstorm.cli.output import MEASURED_ROWS, bold, styled, width
 from wordstorm.model.settings import Settings
-from wordstorm.query.rows import Duplicates, GroupPeriod, Hit, Line, Period, Status
+from wordstorm.query.rows import Duplicates, GroupPeriod, Hit, Line, Partition, Period, Status
 from wordstorm.query.tabular import inert
 
 _BAR_CELLS = 40
@@ -66,11 +66,18 @@ def file_counts(status: Status) -> str:
     return ", ".join(f"{n:,} {state}" for state, n in status.files.items() if n) or "none"
 
 
+def _partition(it: Partition) -> str:
+    state = f"backlog {it.backlog:,}" if it.running else "not running"
+    server = f" at {it.node}, {it.redis_memory_bytes / 1e6:,.1f} MB" * bool(it.node)
+    return f"{it.words:,} words, {it.documents:,} documents, {state}; {it.prefix}*{server}"
+
+
 def status_lines(status: Status) -> Iterator[str]:
     gone = f"; {status.gone_words:,} from files that are gone" if status.gone_words else ""
     waited = f", the oldest for {status.oldest_waiting_seconds:.0f} s" if status.running else ""
     chosen = [
-        f"--{'no-' * (value is False)}{name.replace('_', '-')}" + f" {it}" * isinstance(it, str)
+        f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        + f" {it}" * (not isinstance(it, bool))
         for name, value in status.settings.items()
         if value != getattr(Settings(), name)
         for it in (value if isinstance(value, list) else [value])
@@ -83,6 +90,11 @@ def status_lines(status: Status) -> Iterator[str]:
         ("files", file_counts(status)),
         ("backlog", f"{status.backlog:,}{waited}" if status.backlog else "none"),
         ("Redis", f"{status.redis_memory_bytes / 1e6:,.1f} MB in use"),
+        *(
+            (f"part {it.partition}", _partition(it))
+            for it in status.partitions
+            if status.partitions[1:]
+        ),
         ("settings", " ".join(chosen) or "the defaults"),
         ("cite as", f"wordstorm {status.version}, fingerprint {status.fingerprint}"),
         *(("problem", problem) for problem in status.problems),

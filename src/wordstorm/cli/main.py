@@ -9,7 +9,7 @@ import typer
 from typer._click import Context, exceptions
 from typer.core import TyperCommand
 
-from wordstorm.cli import corpus, deploying, exporting, questions, running, upkeep
+from wordstorm.cli import corpus, deploying, exporting, following, questions, running, upkeep
 from wordstorm.cli.options import with_groups
 from wordstorm.cli.output import say
 from wordstorm.model.errors import UsageError, WordstormError
@@ -28,6 +28,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         questions.compare,
         questions.trend,
         questions.rising,
+        following.follow,
     ],
     "Ask about the corpus": [
         corpus.summary,

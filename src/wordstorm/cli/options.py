@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from wordstorm.query.index import Index
     from wordstorm.store.client import RedisClient
 
+_MAY_BE_FALSE = {*CHANGEABLE, "partitions"}
+
 Rows = Annotated[int, Option("-n", min=0, metavar="N", help="How many rows; 0 is all.")]
 Group = Annotated[
     str | None, Option(metavar="FIELD", help="One set of rows for each value of this field.")
@@ -167,6 +169,24 @@ class Watching:
         bool | None,
         _folder("--ignore/--no-ignore", help="Obey .gitignore and .wordstormignore (the default)."),
     ] = None
+    partitions: Annotated[
+        int | None,
+        _folder(
+            metavar="N",
+            help="Divide the index. On a Redis Cluster, by default one for each primary.",
+        ),
+    ] = None
+    keep: Annotated[
+        str | None,
+        _folder(
+            metavar="AGE",
+            help="Take text out once it is this old, such as 7d; or forever. Can be changed.",
+        ),
+    ] = None
+    keep_by: Annotated[
+        Literal["arrival", "date"] | None,
+        _folder(help="Text's age goes by its arrival (the default), or by its own date."),
+    ] = None
 
 
 @dataclass
@@ -206,9 +226,7 @@ class Reading:
 def given(*groups: Watching | Reading) -> dict[str, Any]:
     """Return the settings that the user has named, by field."""
     named = (pair for group in groups for pair in vars(group).items())
-    return {
-        name: value for name, value in named if value or (value is False and name in CHANGEABLE)
-    }
+    return {name: it for name, it in named if it or (it is not None and name in _MAY_BE_FALSE)}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,11 +11,12 @@ from typer import Argument, Option
 
 from wordstorm.cli.options import Reading, Watching, Where, given, open_migrated
 from wordstorm.cli.output import say
-from wordstorm.model.errors import StoreError, WordstormError
+from wordstorm.model.errors import StoreError, UsageError, WordstormError
 from wordstorm.query.index import Index
+from wordstorm.query.waiting import CatchingUp
 from wordstorm.runtime.places import require_room
 from wordstorm.store.keys import Keys, index_name_for
-from wordstorm.store.signals import Answer, PostedRequest, Request
+from wordstorm.store.signals import Answer
 
 if TYPE_CHECKING:
     from wordstorm.pipeline.config import TopologyConfig
@@ -35,6 +36,11 @@ Token = Annotated[
     ),
 ]
 
+MetricWords = Annotated[
+    list[str] | None,
+    Option("--metric-word", metavar="PATTERN", help="Add its count to /metrics. May be repeated."),
+]
+
 _LISTED_FAILURES = _LISTED_KINDS = 10
 _REFRESH_SECONDS = 0.5
 
@@ -50,6 +56,7 @@ def run(
     host: Host = "127.0.0.1",
     port: Port = 8765,
     token: Token = None,
+    metric_word: MetricWords = None,
 ) -> None:
     """Watch a folder and count it, on Storm, until interrupted.
 
@@ -60,6 +67,8 @@ def run(
 
     folder, chosen = require_folder(folder), given(watching, reading)
     keys = Keys(where.index or index_name_for(folder.name))
+    if metric_word and not web:
+        raise UsageError("--metric-word goes with --web")
     check_settings(chosen)
     require_room()
     client = where.client()
@@ -69,7 +78,7 @@ def run(
         if web:
             from wordstorm.web.serving import in_background
 
-            site = _site(where, client, keys.index, is_counting=True)
+            site = _site(where, client, keys.index, metric_word, is_counting=True)
             say(f"The page is at {stack.enter_context(in_background(site, host, port, token))}")
         answer = _count(client, config, private=not where.redis, once=once)
     if once:
@@ -90,9 +99,9 @@ def _count(client: "RedisClient", config: "TopologyConfig", *, private: bool, on
     from wordstorm.cli.dashboard import Dashboard
     from wordstorm.runtime.local_run import LocalRun
 
-    _stop_on_signals()
-    index, keys = Index(client, config.index), config.keys()
-    question, refreshed_at = PostedRequest(client, keys, Request()), 0.0
+    stop_on_signals()
+    index = Index(client, config.index)
+    question, refreshed_at = CatchingUp(index.reader), 0.0
     try:
         with (
             LocalRun(client, config, private, say) as local,
@@ -115,7 +124,7 @@ def _count(client: "RedisClient", config: "TopologyConfig", *, private: bool, on
     return Answer()
 
 
-def _stop_on_signals() -> None:
+def stop_on_signals() -> None:
     def interrupt(*_: Any) -> None:
         raise KeyboardInterrupt
 
@@ -153,14 +162,28 @@ def _sum_up(index: Index, answer: Answer) -> None:
 
 
 def _site(
-    where: Where, client: "RedisClient", index: str | None, *, is_counting: bool = False
+    where: Where,
+    client: "RedisClient",
+    index: str | None,
+    words: list[str] | None,
+    *,
+    is_counting: bool = False,
 ) -> "Site":
+    from wordstorm.web.metrics import require_pattern
     from wordstorm.web.site import Site
 
-    return Site(client, index, is_counting, is_private=not where.redis)
+    for word in words or ():
+        require_pattern(word)
+    return Site(client, index, is_counting, not where.redis, (*dict.fromkeys(words or ()),))
 
 
-def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Token = None) -> None:
+def serve(
+    where: Where,
+    host: Host = "127.0.0.1",
+    port: Port = 8765,
+    token: Token = None,
+    metric_word: MetricWords = None,
+) -> None:
     """Serve the live page, its JSON API and /metrics.
 
     wordstorm serve --port 8765
@@ -169,8 +192,10 @@ def serve(where: Where, host: Host = "127.0.0.1", port: Port = 8765, token: Toke
 
     client = where.client()
     client.info()
-    _stop_on_signals()
-    with in_background(_site(where, client, where.index), host, port, token) as address:
+    stop_on_signals()
+    with in_background(
+        _site(where, client, where.index, metric_word), host, port, token
+    ) as address:
         say(f"The page is at {address}")
         with contextlib.suppress(KeyboardInterrupt):
             while True:

@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import msgspec
 import typer
@@ -14,15 +15,15 @@ from typer import Argument, Option
 from wordstorm.cli import drawings
 from wordstorm.cli.options import As, Rows, Where
 from wordstorm.cli.output import lines, progress_bar, say, show
-from wordstorm.model.errors import NoIndexError, UsageError, WordstormError
+from wordstorm.model.errors import NoIndexError, StoreError, UsageError, WordstormError
 from wordstorm.model.states import ReceiptState
 from wordstorm.query import rows, state, tabular
 from wordstorm.query.narrowing import first
+from wordstorm.query.waiting import is_attended
 from wordstorm.runtime import private_redis
 from wordstorm.store import indexes as stored
 from wordstorm.store import lease
 from wordstorm.store.keys import Keys
-from wordstorm.store.signals import Request
 
 _INDEX_SECONDS = 30
 
@@ -47,6 +48,12 @@ def status(where: Where, format: As = "table") -> None:
         facts = msgspec.to_builtins(found)
         facts |= {f"files_{name}": count for name, count in facts.pop("files").items()}
         facts |= {f"settings_{name}": value for name, value in facts.pop("settings").items()}
+        each = facts.pop("partitions")
+        facts |= {
+            f"partition_{n}_{name}": it
+            for n, one in enumerate(each)
+            for name, it in [*one.items()][1:]
+        }
         sys.stdout.writelines(lines([_Fact(*fact) for fact in facts.items()], _Fact, format))
 
 
@@ -77,7 +84,8 @@ def wait(
     # `run` may have been started only just now, and not have made or claimed its index yet.
     while time.monotonic() - began < (_INDEX_SECONDS if timeout is None else timeout):
         name = where.index or next(iter(stored.names(client)), None)
-        if name and lease.read(client, Keys(name)):
+        parts = stored.partitions(client, Keys(name)) if name else []
+        if any(lease.read(client.at(it), it) for it in parts):
             break
         time.sleep(0.1)
     index = where.open()
@@ -90,22 +98,15 @@ def forget(paths: Annotated[list[str], Argument(metavar="PATH...")], where: Wher
 
     wordstorm forget old/report.txt
     """
-    from wordstorm.admin.forget import forget_while_stopped
+    from wordstorm.query.forgetting import forget
     from wordstorm.source.paths import display
 
-    index = where.open()
-    client, keys, folder = index.reader.client, index.reader.keys, index.status().folder
+    reader = where.open().reader
+    folder = display(stored.folder_of(reader.client, reader.keys))
     names = [
         display(os.fsencode(path)).removeprefix(f"{folder}/").removeprefix("./") for path in paths
     ]
-    if lease.is_attended(client, keys):
-        answer = state.ask_spout(index.reader, Request(forget=names), None)
-        if answer.error:
-            raise WordstormError(answer.error)
-        forgotten = answer.forgotten
-    else:
-        forgotten = forget_while_stopped(client, keys, names)
-    for name in forgotten:
+    for name in forget(reader, names):
         say(f"Forgot {name}")
 
 
@@ -119,17 +120,18 @@ def verify(
     wordstorm verify --repair
     """
     from wordstorm.admin.verify.findings import Verdict
-    from wordstorm.admin.verify.run import verify
+    from wordstorm.admin.verify.partitions import verify_all
     from wordstorm.cli.running import count_once
 
     index = where.open()
-    client, keys = index.reader.client, index.reader.keys
+    parts, keys = index.reader.parts, index.reader.keys
+    index.reader.summaries()  # which sees that each partition is there
 
     def check(*, repair: bool) -> Verdict:
         with progress_bar("Recounting") as progress:
-            return verify(client, keys, repair=repair, progress=progress)
+            return verify_all(parts, repair=repair, progress=progress)
 
-    if attended := lease.is_attended(client, keys):
+    if attended := is_attended(index.reader.client, keys):
         index.wait()
     verdict = check(repair=repair)
     if repair and not verdict.ok:
@@ -181,15 +183,32 @@ def drop(where: Where, yes: Annotated[bool, Option("--yes", help="Do not ask.")]
     if not yes and not typer.confirm(f"Delete index '{name}' for good?", err=True):
         raise WordstormError("nothing was dropped")
     stored.drop(client, Keys(name))
+    if not where.redis:
+        private_redis.remove_partitions(name)
     say(f"Dropped index '{name}'")
 
 
-def url(where: Where) -> None:
+def url(
+    where: Where,
+    partition: Annotated[
+        int | None, Option(min=0, metavar="N", help="That of the server with this partition.")
+    ] = None,
+) -> None:
     """The Redis URL. That of the private Redis has its password; no other's does.
 
     redis-cli -u "$(wordstorm url)"
     """
-    print(where.client().url_without_password if where.redis else private_redis.url(say))
+    whole = where.client().url_without_password if where.redis else private_redis.url(say)
+    if partition is not None:
+        parts = where.open().reader.parts
+        if partition >= len(parts):
+            raise UsageError(f"the index's partitions are 0 to {len(parts) - 1}")
+        parts[partition].summary()
+        if node := parts[partition].client.node:
+            split = urlsplit(whole)
+            login = "".join(split.netloc.rpartition("@")[:2])
+            whole = split._replace(netloc=f"{login}{node[0]}:{node[1]}").geturl()
+    print(whole)
 
 
 def stop(where: Where) -> None:
@@ -204,6 +223,10 @@ def stop(where: Where) -> None:
     if address := private_redis.running_url():
         client = RedisClient(address)
         for name in stored.names(client):
-            if lease.is_attended(client, Keys(name)):
+            try:
+                is_counted = is_attended(client, Keys(name))
+            except StoreError:
+                continue  # one of its partitions' own is down, which a run would not leave so
+            if is_counted:
                 raise WordstormError(f"index '{name}' is being counted; interrupt its `run` first")
     say("Stopped the private Redis" if private_redis.stop() else "The private Redis is not running")

@@ -39,6 +39,7 @@ class Parsed(msgspec.Struct, array_like=True):
     documents: list[Document] = []
     bad_lines: list[tuple[int, str]] = []
     notes: dict[str, Note] = {}
+    has_expired: bool = False  # `--keep` has left some documents out
 
     def note(self, what: str, line: int = 0, times: int = 1) -> None:
         """Have the receipt say `what`. See Note for its blanks."""
@@ -49,4 +50,4 @@ class Parsed(msgspec.Struct, array_like=True):
         """Sum the piece up, given how many words each of its documents has."""
         bad, notes = self.bad_lines, tuple(self.notes.values())
         sizes = sum(lengths), len(lengths), lengths.count(0)
-        return PieceReport(*sizes, notes, len(bad), tuple(bad[:LISTED_BAD_LINES]))
+        return PieceReport(*sizes, notes, len(bad), tuple(bad[:LISTED_BAD_LINES]), self.has_expired)

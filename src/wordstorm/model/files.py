@@ -48,6 +48,8 @@ class FileRecord(msgspec.Struct, array_like=True, eq=False, gc=False):
     documents: int = 0
     empty_documents: int = 0
     bad_lines: int = 0
+    expired_at: float = 0.0  # when `--keep` last took any of its text out
+    missed_at: float = 0.0  # when it was last found to have left its place
 
     @property
     def is_document(self) -> bool:
@@ -63,12 +65,21 @@ class FileRecord(msgspec.Struct, array_like=True, eq=False, gc=False):
         return "waiting" if self.state == "left" and not self.has_counts else ON_RECEIPT[self.state]
 
     @property
+    def receipt_reason(self) -> str | None:
+        share = "some" if self.documents else "all"
+        expiry = self.expired_at and f"{share} of its text has expired, under --keep"
+        return "; ".join(it for it in (expiry, self.reason) if it) or None
+
+    @property
     def inode(self) -> int | None:
         return self.signature[3] if self.signature else None
 
 
 class PieceRecord(msgspec.Struct, array_like=True, gc=False):
-    """A stretch of a file's text that is stored. It may cover several small pieces in a row."""
+    """A stretch of a file's text that is stored. It may cover several small pieces in a row.
+
+    It stays when they expire, and its report is then of those that are left.
+    """
 
     number: int  # of its first piece. Numbers rise along the file, and may have gaps
     end: int  # one more than the number of its last

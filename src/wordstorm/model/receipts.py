@@ -31,6 +31,11 @@ class PieceReport(msgspec.Struct, array_like=True, frozen=True, gc=False):
     notes: tuple[Note, ...] = ()
     bad_lines: int = 0
     first_bad_lines: tuple[tuple[int, str], ...] = ()
+    has_expired: bool = False  # in whole or in part
+
+    @property
+    def is_all_expired(self) -> bool:
+        return self.has_expired and not self.documents
 
 
 class PieceError(msgspec.Struct, array_like=True):
@@ -61,6 +66,7 @@ def combined(reports: Sequence[PieceReport]) -> PieceReport:
         _summed(note for it in reports for note in it.notes),
         sum(it.bad_lines for it in reports),
         tuple(line for it in reports for line in it.first_bad_lines)[:LISTED_BAD_LINES],
+        any(it.has_expired for it in reports),
     )
 
 
@@ -78,7 +84,7 @@ def remarks(report: PieceReport) -> list[str]:
     found += [f"line {number}: {why}" if number else why for number, why in report.first_bad_lines]
     if more := report.bad_lines - len(report.first_bad_lines):
         found.append(f"and {more:,} more bad lines")
-    if report.bad_lines and not report.notes and not report.words:
+    if report.bad_lines and not (report.notes or report.words or report.has_expired):
         raise BadFileError(as_reason(found))
     return found
 

@@ -1,12 +1,15 @@
 """Which choices decide an index's counts? They are stored with it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
+from wordstorm.model.durations import duration_seconds
 from wordstorm.model.errors import UsageError
 
-CHANGEABLE = {"compact", "include", "exclude", "ignore"}  # on an index that exists
+CHANGEABLE = {"compact", "include", "exclude", "ignore", "keep", "keep_by"}  # once it exists
+MOST_PARTITIONS = 64
+FOREVER = "forever"
 
 
 class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -18,6 +21,9 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     ignore: bool = True
+    partitions: int = 1
+    keep: str = FOREVER
+    keep_by: Literal["arrival", "date"] = "arrival"
     words: str = "unicode"
     keep_case: bool = False
     read_as: str | None = None
@@ -34,7 +40,17 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     def text_fields(self) -> tuple[str, ...]:
         return (self.text_field,) if isinstance(self.text_field, str) else self.text_field or ()
 
+    @property
+    def keep_seconds(self) -> float | None:
+        return duration_seconds(self.keep)
+
     def __post_init__(self) -> None:
+        if self.keep != FOREVER and not self.keep_seconds:
+            raise UsageError(
+                f"--keep '{self.keep}' is no duration; write 90s, 30m, 12h, 7d, 4w or {FOREVER}"
+            )
+        if not 1 <= self.partitions <= MOST_PARTITIONS:
+            raise UsageError(f"--partitions must be from 1 to {MOST_PARTITIONS}")
         fields = tuple(dict.fromkeys(filter(None, self.text_fields)))
         one_or_none = fields[0] if fields else None
         msgspec.structs.force_setattr(self, "text_field", fields if fields[1:] else one_or_none)

@@ -1,5 +1,6 @@
 """What is a topology to count, and may it? This crosses into Storm's configuration."""
 
+import dataclasses
 import json
 import os
 from typing import Any, Self
@@ -10,7 +11,7 @@ from wordstorm.analysis.words import WordRule, require_icu
 from wordstorm.model.errors import UsageError
 from wordstorm.model.settings import CHANGEABLE, Settings, settings_from
 from wordstorm.source.paths import display
-from wordstorm.store import indexes, server
+from wordstorm.store import indexes, placement, server
 from wordstorm.store.client import RedisClient
 from wordstorm.store.indexes import Meta
 from wordstorm.store.keys import Keys, index_name_for
@@ -41,6 +42,7 @@ class TopologyConfig(msgspec.Struct, frozen=True):
     settings: dict[str, Any] = {}  # those that the user has named
     owner: str = ""  # by default, Storm's id for the topology
     password_file: str | None = None
+    tags: tuple[str, ...] = ()  # of the partitions, should Redis lose the index
 
     def options(self) -> dict[str, Any]:
         given = msgspec.to_builtins(self).items()
@@ -61,6 +63,11 @@ class TopologyConfig(msgspec.Struct, frozen=True):
 
     def client(self) -> RedisClient:
         return RedisClient(self.redis, self.password_file)
+
+    def partitions(self) -> list[Keys]:
+        """These are known only to a topology that `run` or `submit` has started."""
+        keys = self.keys()
+        return [Keys(keys.index, tag) for tag in self.tags] or [keys]
 
     def keys(self) -> Keys:
         return Keys(self.index or index_name_for(os.path.basename(self.folder.rstrip("/"))))
@@ -90,13 +97,20 @@ def check_settings(chosen: dict[str, Any]) -> Settings:
     return settings
 
 
-def open_index(client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str, Any]) -> Meta:
-    """Make the index, or check its folder and the `chosen` settings. Return what is stored."""
-    from icu4py import icu_version
+def open_index(
+    client: RedisClient,
+    keys: Keys,
+    folder: bytes,
+    chosen: dict[str, Any],
+    tags: tuple[str, ...] = (),
+) -> Meta:
+    """Make the index, or check its folder and the `chosen` settings. Return what is stored.
 
+    Its partitions, if it has several, are made by `open_partition`.
+    """
     settings = check_settings(chosen)
-    server.require_suitable(client)
-    stored = indexes.create(client, keys, Meta(folder, settings, icu_version))
+    server.require_suitable(client.at(keys))
+    stored = indexes.find(client, keys) or _create(client, keys, folder, chosen, tags)
     advice = f"choose another --index, or start afresh with `wordstorm drop -i {keys.index}`"
     if stored.folder != folder:
         raise UsageError(
@@ -110,9 +124,44 @@ def open_index(client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str,
             f"index '{keys.index}' was counted with a different {' and '.join(conflicts)}; "
             f"leave that out to go on as before, {advice}"
         )
+    _require_keep(changed_settings(stored.settings, chosen), chosen)
     if stored.is_current:  # a migration splits all the text again
         require_icu(stored.icu, advice)
+    indexes.note_started(client, keys)
     return stored
+
+
+def _create(
+    client: RedisClient, keys: Keys, folder: bytes, chosen: dict[str, Any], tags: tuple[str, ...]
+) -> Meta:
+    from icu4py import icu_version
+
+    placement.require_every_slot(client)
+    settings = settings_from({"partitions": placement.usual_partitions(client)} | chosen)
+    _require_keep(settings, chosen)
+    meta = Meta(
+        folder,
+        settings,
+        icu_version,
+        tags=tags or placement.choose_tags(client, keys.index, settings.partitions),
+    )
+    for partition in meta.partitions(keys.index):
+        if not partition.has_own_server:
+            server.require_suitable(client.at(partition))
+    indexes.note_started(client, keys)  # first, so that no index is ever unlisted
+    return indexes.create(client, keys, meta)
+
+
+def _require_keep(settings: Settings, chosen: dict[str, Any]) -> None:
+    if "keep_by" in chosen and "keep" not in chosen and not settings.keep_seconds:
+        raise UsageError("--keep-by goes with --keep")
+
+
+def open_partition(client: RedisClient, keys: Keys, index: Meta) -> Meta:
+    if not keys.is_one_of_several:
+        return index
+    server.require_suitable(client.at(keys))
+    return indexes.create(client, keys, dataclasses.replace(index, tags=()))
 
 
 def changed_settings(stored: Settings, chosen: dict[str, Any]) -> Settings:

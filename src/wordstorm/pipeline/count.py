@@ -1,10 +1,12 @@
 """Step three, the count bolts': give some shards of the public keys what an update owes them."""
 
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import TaskId
 from wordstorm.pipeline.changes import Changes
+from wordstorm.pipeline.tasks import ShardTuple
 from wordstorm.store import projections, updates
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import NAMES_SHARD, Keys
@@ -15,15 +17,17 @@ _REMEMBERED_UPDATES = 3  # one bolt has several shards of each
 
 
 class ShardCounter:
-    def __init__(self, client: RedisClient, keys: Keys) -> None:
-        self._client, self._keys = client, keys
+    def __init__(self, partition: Callable[[str], tuple[RedisClient, Keys]]) -> None:
+        """`partition` gives the one that has a tag."""
+        self._partition = cache(partition)
         self._changes = lru_cache(_REMEMBERED_UPDATES)(self._read)
 
-    def handle(self, update: TaskId, shards: set[int]) -> None:
-        """Safe to call any number of times, from any number of processes, in any order."""
-        client, keys = self._client, self._keys
+    def handle(self, shares: Sequence[ShardTuple]) -> None:
+        """Apply some shards of one update. It is safe any number of times, and in any order."""
+        (_, update, _, tag), shards = shares[0], {it.own_shard for it in shares}
+        client, keys = self._partition(tag)
         try:
-            changes = self._changes(update)
+            changes = self._changes(tag, update)
             if NAMES_SHARD in shards:
                 tickets = Tickets(update, [NAMES_SHARD], changes.update.after)
                 projections.apply_names(client, keys, tickets, changes.names())
@@ -35,9 +39,9 @@ class ShardCounter:
         except SegmentError as error:
             updates.note_damage(client, keys, update, error.segment)
 
-    def _read(self, id: TaskId) -> Changes:
-        if update := updates.read(self._client, self._keys, id):
-            return Changes(update, SegmentSource(self._client, self._keys))
+    def _read(self, tag: str, id: TaskId) -> Changes:
+        if update := updates.read(*self._partition(tag), id):
+            return Changes(update, SegmentSource(*self._partition(tag)))
         raise _ClosedError  # not None, which would be remembered: Redis may go back in time
 
 

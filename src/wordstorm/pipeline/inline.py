@@ -28,9 +28,13 @@ class InlineRun:
     """Holds the lease while entered. If it `takes_over`, a running spout waits until it is done."""
 
     def __init__(self, client: RedisClient, keys: Keys, purpose: str, *, takes_over: bool = False):
+        client = client.at(keys)
         self._client, self._keys = client, keys
         self._purpose, self._takes_over = purpose, takes_over
-        self._splitter, self._counter = Splitter(client, keys), ShardCounter(client, keys)
+        self._splitter, self._counter = (
+            Splitter(client, keys),
+            ShardCounter(lambda _: (client, keys)),
+        )
         self._done = threading.Event()
 
     def __enter__(self) -> Self:
@@ -73,7 +77,7 @@ class InlineRun:
                 return
             for task in tasks:
                 for share in self._splitter.handle(task):
-                    self._counter.handle(share.update, {share.shard})
+                    self._counter.handle([share])
                 owner.dispatcher.on_ack_or_fail(task.task)
                 done += task.kind == "update"
                 progress(done, done + len(owner.projector))

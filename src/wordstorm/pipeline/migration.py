@@ -24,6 +24,7 @@ _PURPOSE = "migrate"
 
 def migrate(client: RedisClient, keys: Keys, progress: Progress = quietly) -> None:
     """Return once the index is current. If another process is migrating it, wait for that."""
+    client = client.at(keys)
     while not indexes.require(client, keys).is_current:
         held = lease.read(client, keys)
         if held and held.process.startswith(_PURPOSE):

@@ -1,9 +1,12 @@
 """Step two, the split bolts': make a segment of a block or a merge, and share an update out."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from typing import NamedTuple
+
+import msgspec
 
 from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.undecodable import leave_out_damaged_words
@@ -15,7 +18,15 @@ from wordstorm.model.errors import BadFileError, PassingError, SegmentError, Sto
 from wordstorm.model.ids import TaskId, new_segment_id
 from wordstorm.model.receipts import PieceError, PieceReport
 from wordstorm.model.settings import Settings
-from wordstorm.pipeline.tasks import Block, Merge, PieceText, ShardTuple, TaskTuple, unpack
+from wordstorm.pipeline.tasks import (
+    SHARDS_A_PARTITION,
+    Block,
+    Merge,
+    PieceText,
+    ShardTuple,
+    TaskTuple,
+    unpack,
+)
 from wordstorm.segment import merge
 from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
 from wordstorm.segment.layout import Contents
@@ -65,7 +76,8 @@ class Splitter:
         """Safe to call any number of times, from any number of processes, in any order."""
         if task.kind == "update":
             shards = updates.unspent_shards(self._client, self._keys, task.task)
-            return [ShardTuple(shard, task.task, task.express) for shard in shards]
+            first = self._keys.partition * SHARDS_A_PARTITION
+            return [ShardTuple(first + it, task.task, task.express, task.tag) for it in shards]
         if task.kind == "block":
             if begun := self._ahead.pop(task.task, None) or self._begin(task.task):
                 self._split(task, *begun)
@@ -90,7 +102,7 @@ class Splitter:
 
     def _begin_following(self, behind: Parses) -> None:
         task = None if self._ahead else self._following()
-        if task and task.kind == "block" and not task.attempt:
+        if task and task.kind == "block" and not task.attempt and task.tag == self._keys.tag:
             self._ahead[task.task] = None
             with suppress(StoreError):  # it is read again in its turn
                 self._ahead[task.task] = self._begin(task.task, behind)
@@ -145,7 +157,12 @@ class Splitter:
     ) -> ParsedPiece:
         if piece.raw.layout.format != "text":
             self._pause()
-        parsed = leave_out_damaged_words(parse(), tokenizer_for(settings).rule)
+        if piece.is_parsed:
+            parsed = msgspec.msgpack.decode(piece.raw.data, type=Parsed)
+        else:
+            parsed = leave_out_damaged_words(parse(), tokenizer_for(settings).rule)
+        if piece.first_document and settings.keep_seconds and settings.keep_by == "date":
+            _leave_out_records_before(time.time() - settings.keep_seconds, parsed)
         return ParsedPiece(piece.file, piece.number, piece.first_document, piece.arrived, parsed)
 
     def _merge(self, task: TaskId, wanted: Merge) -> None:
@@ -159,6 +176,12 @@ class Splitter:
             segments.finish_task(self._client, self._keys, task, report, b"")
         else:
             self.store(task, merge.concatenate(parts), [])
+
+
+def _leave_out_records_before(cutoff: float, parsed: Parsed) -> None:
+    """The spout would take them out again, and this keeps them from showing meanwhile."""
+    kept = [it for it in parsed.documents if it.date is None or it.date >= cutoff]
+    parsed.documents, parsed.has_expired = kept, len(kept) < len(parsed.documents)
 
 
 def _groups(pieces: Iterable[Parsing], all_alone: bool) -> Iterator[list[Parsing]]:

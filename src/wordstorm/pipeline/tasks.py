@@ -12,9 +12,12 @@ import zstandard
 from wordstorm.formats.interface import RawPiece
 from wordstorm.model.ids import FileId, SegmentId, TaskId
 from wordstorm.model.settings import Settings
+from wordstorm.store.keys import NAMES_SHARD
 
 T = TypeVar("T")
 Kind = Literal["block", "merge", "update"]
+
+SHARDS_A_PARTITION = NAMES_SHARD + 1
 
 
 class TaskTuple(NamedTuple):
@@ -24,14 +27,20 @@ class TaskTuple(NamedTuple):
     kind: Kind
     express: int  # 1 if it may pass what is waiting in a bolt
     attempt: int
+    tag: str  # of its partition
 
 
 class ShardTuple(NamedTuple):
     """The split bolt's tuple."""
 
-    shard: int
+    shard: int  # among those of all partitions, so that there can be more count bolts for more
     update: TaskId
     express: int
+    tag: str
+
+    @property
+    def own_shard(self) -> int:
+        return self.shard % SHARDS_A_PARTITION
 
 
 class PieceText(msgspec.Struct, array_like=True, gc=False):
@@ -41,6 +50,7 @@ class PieceText(msgspec.Struct, array_like=True, gc=False):
     arrived: float
     suspect: bool  # its file was on its way before, so it may be what crashed
     raw: RawPiece
+    is_parsed: bool = False  # so `raw` holds its documents, packed
 
 
 class Block(msgspec.Struct, array_like=True):

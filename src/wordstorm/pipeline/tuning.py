@@ -12,6 +12,7 @@ class Tuning:
     block_pieces: int = 2000
     scrap_seconds: float = 0.5  # for which a small block waits for more, under load
     blocks_in_flight: int = 3
+    shares_bolts: bool = False  # with other spouts, so it cannot tell whether they stand idle
     update_bytes: int = 8 * limits.MIB  # of text, after which an update takes no more
     updates_in_flight: int = 3
     express_bytes: int = 64 * 1024  # the largest file that may pass a backlog

@@ -17,8 +17,7 @@ from wordstorm.query.filters import Filters
 from wordstorm.query.scope import Scope
 from wordstorm.query.snapshot import Snapshot
 from wordstorm.segment.columns import Extent
-from wordstorm.store.reads import Reader
-from wordstorm.store.segments import SegmentSource
+from wordstorm.store.partitions import IndexReader, IndexSource
 
 T = TypeVar("T")
 
@@ -30,7 +29,7 @@ class Asked(NamedTuple, Generic[T]):
     answer: T
     said: list[str]
     missed: list[str]
-    reader: Reader
+    reader: IndexReader
     filters: Filters
     total: int
 
@@ -49,14 +48,14 @@ class Asked(NamedTuple, Generic[T]):
 
 
 def ask(
-    reader: Reader, filters: Filters, question: Callable[[Scope], T], commonest: int = 0
+    reader: IndexReader, filters: Filters, question: Callable[[Scope], T], commonest: int = 0
 ) -> Asked[T]:
     """With `commonest`, the moment includes enough of `counts` to find that many words in."""
     keep_large_blocks()
     wanted = commonest + len(filters.hidden) + _SPARE_WORDS if commonest and filters.is_whole else 0
     view, failed = reader.view(commonest=wanted), set[SegmentId]()
     with contextlib.ExitStack() as cleanup:
-        source = _Copies(SegmentSource(reader.client, reader.keys), cleanup)
+        source = _Copies(IndexSource(reader), cleanup)
         while True:
             try:
                 if failed:
@@ -74,7 +73,7 @@ def ask(
 class _Copies:
     """Reads from Redis, except for the segments that it has copied to a temporary file."""
 
-    def __init__(self, source: SegmentSource, cleanup: contextlib.ExitStack) -> None:
+    def __init__(self, source: IndexSource, cleanup: contextlib.ExitStack) -> None:
         self._source, self._cleanup = source, cleanup
         self._file: IO[bytes] | None = None
         self._copies: dict[SegmentId, tuple[int, int]] = {}  # start and end

@@ -28,6 +28,19 @@ class Browser(Index):
 
         return self._rows(rows.Document, lambda it: documents(it, word, n), options, n)
 
+    def spellings(
+        self, word: Sought, n: int = 0, **options: Unpack[Matching]
+    ) -> Answer[rows.Spelling]:
+        """The words and phrases that a pattern finds, commonest first."""
+        from wordstorm.query.spellings import spellings
+
+        return self._rows(rows.Spelling, lambda it: spellings(it, word, n), options, n)
+
+    def facts(self, **options: Unpack[Narrowing]) -> Answer[rows.Fact]:
+        from wordstorm.query.inventory import facts
+
+        return self._rows(rows.Fact, facts, options)
+
     def values(
         self, field: str, containing: str = "", n: int = 0, **options: Unpack[Narrowing]
     ) -> Answer[rows.Value]:

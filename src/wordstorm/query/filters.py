@@ -39,6 +39,7 @@ class Filters:
         stop_words: Texts = None,
         match: Match | None = None,
         language: str | None = None,
+        spare_typed: bool = False,
         min_count: int = 0,
         min_documents: int = 0,
     ) -> None:
@@ -54,14 +55,15 @@ class Filters:
         )
         self.globs, self.excluded = texts(within), texts(not_in)
         self.required, self.named, self.id = texts(also_in), named, id
-        if id is not None and not named:
-            raise UsageError("id goes with named")
+        self.spares_typed, self.is_of_a_document = spare_typed, bool(named) or id is not None
         self.conditions = conditions(where, "--where")
         self.exceptions = conditions(not_where, "not_where")
         self.since = moment(since, "--since") if since else None
         self.until = moment(until, "--until") if until else None
         self.has_times = self.since is not None or self.until is not None
-        self.goes_by_text = bool(named or self.conditions or self.exceptions or self.has_times)
+        self.goes_by_text = bool(
+            self.is_of_a_document or self.conditions or self.exceptions or self.has_times
+        )
         self.is_whole = not (self.globs or self.excluded or self.required or self.goes_by_text)
         self.min_count, self.min_documents = min_count, min_documents
         self.forms = Forms(self.rule, match or "exact", language)

@@ -14,7 +14,7 @@ from wordstorm.model.errors import UsageError
 from wordstorm.model.progress import Progress, quietly
 from wordstorm.model.settings import Settings
 from wordstorm.model.states import ReceiptState
-from wordstorm.query import rows, state
+from wordstorm.query import rows, state, waiting
 from wordstorm.query.answers import Answer, Stream, spooled
 from wordstorm.query.narrowing import (
     Conditions,
@@ -30,8 +30,7 @@ from wordstorm.query.narrowing import (
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.reads import Reader
-from wordstorm.store.signals import Request
+from wordstorm.store.partitions import IndexReader
 
 if TYPE_CHECKING:
     from wordstorm.query.asking import Asked
@@ -69,8 +68,8 @@ class Index:
     ) -> None:
         """An index in an earlier storage format is migrated first, with calls of `migrating`."""
         self.name = name or indexes.latest(client)
-        self.reader = Reader(client, Keys(self.name))
-        meta = indexes.require(client, self.reader.keys)
+        meta = indexes.require(client, keys := Keys(self.name))
+        self.reader = IndexReader(client, keys, meta.partitions(self.name))
         if not meta.is_current:
             from wordstorm.pipeline.migration import migrate
 
@@ -174,6 +173,7 @@ class Index:
         sample: int | None = None,
         seed: int | None = None,
         period: str | None = None,
+        spelled: Texts = None,
         near: str | None = None,
         window: int | None = None,
         left: int | None = None,
@@ -189,7 +189,10 @@ class Index:
 
         if not near and {window, left, right} != {None}:
             raise UsageError("window, left and right go with near")
-        own = Options(sort, width, sample, seed, near, Window.of(window, left, right), period)
+        if near and spelled:
+            raise UsageError("near does not go with spelled")
+        chosen = near, Window.of(window, left, right), (*texts(spelled),), period
+        own = Options(sort, width, sample, seed, *chosen)
         return self._rows(rows.Line, lambda it: kwic(it, query, n, own), options, n)
 
     @_strict
@@ -371,6 +374,13 @@ class Index:
 
         return self._ask(lambda it: write_matrix(it, directory), options).notes(is_empty=False)()
 
+    @_strict
+    def follow(self, *words: Sought, **options: Unpack[Matching]) -> Iterator[rows.Change]:
+        """Each pattern's count, and then a row whenever one changes. It outlasts an outage."""
+        from wordstorm.query.following import follow
+
+        return follow(self, words, options)
+
     def status(self) -> rows.Status:
         return state.status(self.reader)
 
@@ -385,4 +395,4 @@ class Index:
 
         Returns the problems, such as an unreadable subfolder, that left some of it out.
         """
-        return state.ask_spout(self.reader, Request(), timeout).blocking_problems
+        return waiting.wait(self.reader, timeout).blocking_problems

@@ -11,9 +11,12 @@ from wordstorm.query.globs import paths_matching
 from wordstorm.query.lookup import Lookup
 from wordstorm.query.narrowing import Sought
 from wordstorm.query.occurrences import Occurrences
+from wordstorm.query.periods import spelled
 from wordstorm.query.ranking import contenders
-from wordstorm.query.rows import Document, Value, per_million
+from wordstorm.query.rows import Document, Fact, Value, per_million
 from wordstorm.query.scope import Scope
+
+_MOST_FACTS = 60
 
 
 def documents(scope: Scope, text: Sought | None, n: int) -> list[Document]:
@@ -28,7 +31,7 @@ def documents(scope: Scope, text: Sought | None, n: int) -> list[Document]:
     counts[every.searchsorted(having)] = times
     scope.missed += [pattern.label] * bool(text and not len(having))
     chosen = contenders(counts, scope.reach(n))
-    chosen = chosen[snapshot.file_order(every[chosen])]
+    chosen = chosen[snapshot.stored_order(every[chosen])]
     chosen = chosen[(-counts[chosen]).argsort(kind="stable")][: scope.reach(n) or None]
     shown = scope.page(chosen.tolist(), n, len(every if text is None else having))
     found, own = counts[shown].astype(np.int64).tolist(), every[shown]
@@ -44,6 +47,19 @@ def values(scope: Scope, field: str, containing: str, n: int) -> list[Value]:
     ):
         counts[column.values[code].decode()] += count
     return _commonest(scope, counts, containing, n)
+
+
+def facts(scope: Scope) -> list[Fact]:
+    """Return the date and the fields in which all the documents that were named agree."""
+    rows, found = scope.snapshot.joins.first_rows(scope.document), []
+    dates = np.unique(scope.fields.dates[rows])
+    if len(dates) == 1 and not np.isnan(dates[0]) and "date" not in scope.fields.names:
+        found.append(Fact("date", spelled(dates[0])))
+    for name in scope.fields.names[:_MOST_FACTS]:
+        column = scope.fields.column(name)
+        if len(values := column.distinct(rows)) == 1 and column.codes[rows].all():
+            found.append(Fact(name, values.pop().decode()))
+    return found
 
 
 def folders(scope: Scope, containing: str, n: int) -> list[Value]:

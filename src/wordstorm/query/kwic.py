@@ -17,6 +17,7 @@ from wordstorm.query.patterns import Pattern
 from wordstorm.query.periods import interval
 from wordstorm.query.rows import Line, PlacedLine, of_columns
 from wordstorm.query.scope import Scope
+from wordstorm.query.spellings import Spelled
 from wordstorm.query.windows import WIDEST_WINDOW, Pairs, Window
 
 WIDEST = 400
@@ -32,6 +33,7 @@ class Options(NamedTuple):
     seed: int | None
     near: str | None  # a collocate
     window: Window
+    spelled: tuple[str, ...]
     period: str | None  # in which a line starts, as `trend` counts it
 
 
@@ -43,7 +45,8 @@ def kwic(scope: Scope, text: Sought, n: int, options: Options) -> Iterator[Line]
     if options.seed is not None and options.sample is None:
         raise UsageError("--seed goes with --sample")
     positions, lookup = positions_of(options.sort), Lookup(scope)
-    if not (pattern := lookup.pattern(text)):
+    # A word that collocates are asked of may be a stop word.
+    if not (pattern := lookup.parser.parse(text) if options.near else lookup.pattern(text)):
         return
     if not pattern.phrases:
         raise UsageError(f"'{text}' holds no word to look for")
@@ -63,13 +66,15 @@ def kwic(scope: Scope, text: Sought, n: int, options: Options) -> Iterator[Line]
             yield from hits.lines(found.only(slice(start, start + _LINES_AT_ONCE)), options.width)
         if (done := done + len(found.rows)) == n > 0:
             break
-    if not (done or scope.total or options.near or options.period):
+    if not (done or scope.total or options.near or options.spelled or options.period):
         scope.missed.append(pattern.label)
 
 
 def _occurrences(lookup: Lookup, pattern: Pattern, options: Options) -> Occurrences:
     if options.near:
         found: Occurrences = Pairs(lookup, pattern, options.near, options.window)
+    elif options.spelled:
+        found = Spelled(lookup, pattern, options.spelled)
     else:
         found = Occurrences(lookup, pattern)
     if options.period:
@@ -87,7 +92,7 @@ class _Hits:
         if options.sample:
             self._drawn = sample(scope, occurrences, options.sample, options.seed or 0)
             rows, estimates = np.unique(self._drawn.rows, return_counts=True)
-        elif scope.is_paged or options.near:
+        elif scope.is_paged or options.near or options.spelled:
             rows, estimates = occurrences.postings()
         scope.total = int(estimates.sum()) if scope.is_paged else 0
         stored, self._names = snapshot.stored_order(rows), np.empty(snapshot.row_count, object)

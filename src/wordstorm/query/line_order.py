@@ -20,7 +20,7 @@ _FOUND_AT_ONCE = 1_000_000
 def sample(scope: Scope, occurrences: Occurrences, size: int, seed: int) -> Spans:
     """Draw from all occurrences, numbered by their file's name and then as they stand in it."""
     rows, counts = occurrences.postings()
-    order, total = scope.snapshot.file_order(rows), int(counts.sum())
+    order, total = scope.snapshot.stored_order(rows), int(counts.sum())
     rows, counts = rows[order], counts[order]
     scope.say(f"A sample of {min(size, total):,} of {total:,} lines, with seed {seed}")
     drawn = np.sort(random.Random(seed).sample(range(total), min(size, total))).astype(np.int64)

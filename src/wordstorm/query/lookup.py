@@ -47,7 +47,7 @@ class Lookup:
         alone = [word for it in pattern.phrases if len(it) == 1 for word in it[0]]
         hides = self.scope.filters.hides
         hidden = [it for it in alone if it.kind in {"term", "listed"} and hides(it.text.encode())]
-        if not hidden:
+        if not hidden or self.scope.filters.spares_typed:
             return pattern
         for word in hidden:
             self.scope.say(f"'{word.text}' is a stop word, and was left out")
@@ -55,9 +55,11 @@ class Lookup:
         phrases = [*[(kept,)] * bool(kept), *(it for it in pattern.phrases if len(it) > 1)]
         return Pattern(pattern.label, tuple(phrases)) if phrases else None
 
+    def exactly(self, term: str) -> Matches:
+        return Matches(self._snapshot, self._exactly([term]))
+
     def _is_counted(self, term: str) -> bool:
-        found = Matches(self._snapshot, self._exactly([term]))
-        return len(found.postings(self._snapshot.live)[0]) > 0
+        return len(self.exactly(term).postings(self._snapshot.live)[0]) > 0
 
     def _matches(self, slot: Slot) -> Matches:
         plain = [it.text for it in slot if it.kind == "term" and self._forms.is_exact]
@@ -74,6 +76,9 @@ class Lookup:
 
     def _ids(self, word: Word) -> Ids:
         forms, filters = self._forms, self.scope.filters
+        if word.kind in {"regex", "wildcard"} and filters.hidden and word != ANY:
+            spelled = f"/{word.text}/" if word.kind == "regex" else word.text
+            self.scope.say(f"{spelled} stands for no stop word")
         if word.kind == "regex":
             from wordstorm.query import expressions
 

@@ -23,7 +23,7 @@ class Narrowing(TypedDict, total=False):
     not_in: Texts
     also_in: Texts  # like `within`, but each must hold
     named: str | None  # just the documents of this name, or else the file
-    id: int | None  # one of those, if it is still among them
+    id: int | None  # a document's. With `named`, it counts only if it is one of those
     where: Conditions
     not_where: Conditions
     since: When
@@ -37,6 +37,7 @@ class Matching(Narrowing, total=False):
 
     match: Match | None
     language: str | None
+    spare_typed: bool  # a stop list does not hide a word that a pattern spells out
 
 
 class Listing(Matching, total=False):

@@ -58,6 +58,10 @@ class Occurrences:
         """Leave out those that start in any other of `rows`."""
         self.rows, self.estimates = self.rows[chosen], self.estimates[chosen]
 
+    def keep_documents_of(self, rows: Array) -> None:
+        documents = self._snapshot.joins.documents
+        self.keep(np.isin(documents(self.rows), documents(rows)))
+
     def rows_in(self, documents: Array) -> Array:
         is_wanted = np.zeros(self._snapshot.row_count, np.bool_)
         is_wanted[documents] = True

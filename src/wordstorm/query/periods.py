@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import numpy as np
 
 from wordstorm.model.arrays import Array
+from wordstorm.model.durations import duration_seconds
 from wordstorm.model.errors import UsageError
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _NAMED = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo", "quarter": "3mo"} | {
     "year": "1y",
     "decade": "10y",
@@ -17,11 +17,6 @@ _NAMED = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo", "quarter": "3
 }
 _FIRST_MONDAY_SECONDS = 4 * 86_400
 _MONTHS_BEFORE_1970 = 12 * 1970
-
-
-def duration_seconds(text: str) -> float | None:
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)([smhdw])", text.strip())
-    return float(found[1]) * _SECONDS[found[2]] if found else None
 
 
 def is_relative(when: object) -> bool:

@@ -206,6 +206,25 @@ class IndexInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    word: str
+    count: int
+    change: int  # since its last row, and 0 in its first
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    partition: int
+    prefix: str  # of its keys
+    node: str | None  # HOST:PORT, where there are several
+    running: bool
+    words: int
+    documents: int
+    backlog: int
+    redis_memory_bytes: int  # of its whole server
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     index: str
     folder: str
@@ -223,6 +242,7 @@ class Status:
     version: str  # of wordstorm
     settings: dict[str, Any]
     fingerprint: str
+    partitions: list[Partition]
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,3 +272,16 @@ class Excerpt:
     current: int | None  # its position, and those of the ones before and after it
     previous: int | None
     next: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    spelling: str
+    count: int
+    words: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    field: str
+    value: str

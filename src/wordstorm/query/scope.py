@@ -78,7 +78,7 @@ class Scope:
             rows = rows & ~self.named(filters.excluded, "--not-in")
         for glob in filters.required:
             rows = rows & self.named([glob], "--in")
-        if filters.named:
+        if filters.is_of_a_document:
             rows = rows & self.document
         for condition in filters.conditions:
             rows = rows & self.meeting(condition)
@@ -88,8 +88,12 @@ class Scope:
 
     @cached_property
     def document(self) -> Mask:
-        """The rows of what the option `named` means, however else it is narrowed."""
-        return named(self.snapshot, self.filters.named or "", self.filters.id)
+        """The rows of what the options `named` and `id` mean, however else it is narrowed."""
+        snapshot, name, id = self.snapshot, self.filters.named, self.filters.id
+        if name:
+            return named(snapshot, name, id)
+        found: Mask = snapshot.live & (snapshot.ids(np.arange(snapshot.row_count)) == id)
+        return found
 
     @cached_property
     def words(self) -> int:

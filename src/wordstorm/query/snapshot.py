@@ -10,24 +10,30 @@ from functools import cached_property
 import numpy as np
 
 from wordstorm.model.arrays import Array, Mask, run_starts, starts_of
+from wordstorm.model.ids import PARTITION_BITS, partition_and_id
 from wordstorm.query.joins import Joins
 from wordstorm.segment.columns import Source, prefetch
 from wordstorm.segment.layout import PIECE
 from wordstorm.segment.reader import open_segments
 from wordstorm.store.labels import Label
 from wordstorm.store.manifest import live_pieces
-from wordstorm.store.reads import Reader, View
+from wordstorm.store.partitions import IndexReader, IndexView
 
 
 class Snapshot:
-    def __init__(self, reader: Reader, view: View, source: Source) -> None:
+    def __init__(self, reader: IndexReader, view: IndexView, source: Source) -> None:
         self.reader, self.view, self.source = reader, view, source
         manifest = {id: bits for id, bits in view.manifest.items() if bits.strip(b"\0")}
         self.segments = segments = open_segments(manifest, source)
         prefetch((segment, "pieces", None) for segment in segments)
         self.first_rows = np.cumsum([0, *(segment.row_count for segment in segments)])
         self.row_count = int(self.first_rows[-1])
-        self.pieces = np.frombuffer(b"".join(it.pieces.tobytes() for it in segments), PIECE)
+        self.pieces = np.frombuffer(bytearray().join(it.pieces.tobytes() for it in segments), PIECE)
+        if len(view.parts) > 1:
+            numbers = np.array([partition_and_id(it.id)[0] for it in segments], np.int64)
+            bases = numbers.repeat([len(it.pieces) for it in segments]) << PARTITION_BITS
+            self.pieces["file"] += bases
+            self.pieces["first_document"] += bases * (self.pieces["first_document"] > 0)
         self.piece_rows = starts_of(self.pieces["rows"])  # the first of each
         live = (live_pieces(manifest[it.id], len(it.pieces)) for it in segments)
         self.live_pieces: Mask = np.concatenate([np.empty(0, np.bool_), *live])
@@ -129,17 +135,21 @@ class Snapshot:
         firsts, files = self.pieces["first_document"][places], self.pieces["file"][places]
         return np.where(firsts > 0, firsts + rows - self.piece_rows[places], files)
 
-    def file_order(self, rows: Array) -> Array:
-        """Return the order of live, rising `rows` by their file's name and their place in it."""
-        labels, places = self.files
-        ranks = np.argsort(sorted(range(len(labels)), key=labels.__getitem__))
-        ranked = np.lexsort((self.pieces["number"], ranks[places])).argsort() if labels else places
-        return self.by_row(ranked)[rows].argsort(kind="stable")
-
     def stored_order(self, rows: Array) -> Array:
-        """Return the order of `rows` by file and place in it, which no merge changes."""
-        pieces = self.pieces_of(rows)
-        return np.lexsort((rows, self.pieces["number"][pieces], self.pieces["file"][pieces]))
+        """Return the order of live `rows` by their file's name and their place in it.
+
+        That depends on no merge, no order of arrival and no number of partitions.
+        """
+        pieces, has_any = self.pieces_of(rows), np.zeros(len(self.pieces), np.bool_)
+        has_any[pieces] = True
+        labels, places = self.labels(used := has_any.nonzero()[0])
+        names = [label.name for label in labels]
+        rank_of = {name: rank for rank, name in enumerate(sorted(set(names)))}
+        ranks = np.array(list(map(rank_of.__getitem__, names)), np.int64)[places]
+        of_piece = np.zeros(len(self.pieces), np.int64)
+        order = np.lexsort((self.pieces["number"][used], self.pieces["file"][used], ranks))
+        of_piece[used[order]] = np.arange(len(used))
+        return (of_piece[pieces] * self.row_count + rows).argsort(kind="stable")
 
     def texts(self, rows: Array) -> list[bytes]:
         texts = np.empty(len(rows), object)

@@ -8,20 +8,18 @@ from functools import cache
 import msgspec
 from msgspec.structs import asdict
 
-from wordstorm.model.errors import SegmentError, UsageError, WordstormError
+from wordstorm.model.errors import SegmentError, UsageError
 from wordstorm.model.settings import Settings
 from wordstorm.model.states import RECEIPT_STATES, ReceiptState
-from wordstorm.query.rows import IndexInfo, Receipt, Status
+from wordstorm.query.rows import IndexInfo, Partition, Receipt, Status
 from wordstorm.source.paths import display
-from wordstorm.store import indexes, lease, server, torn
+from wordstorm.store import indexes, server, torn
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
+from wordstorm.store.partitions import IndexReader, summed
 from wordstorm.store.reads import Reader, Stats, Summary
-from wordstorm.store.signals import Answer, PostedRequest, Request
 from wordstorm.store.updates import public_for
 
-_UNATTENDED_SECONDS = 60
-_POLL_SECONDS = 0.02
 _DECIDE_THE_WORDS = ("words", "keep_case", "read_as", "encoding", "text_field", "select")
 
 
@@ -30,34 +28,65 @@ def list_indexes(client: RedisClient) -> list[IndexInfo]:
     return [IndexInfo(name, display(folder)) for name, folder in found.items()]
 
 
-def status(reader: Reader) -> Status:
-    meta = indexes.require(reader.client, reader.keys)
-    summary, info = reader.summary(), reader.client.info()
-    stats, held = summary.stats, summary.lease
+def status(reader: IndexReader, *, may_lag: bool = False) -> Status:
+    """`may_lag` is for a display that is redrawn all the time. See `IndexReader.distinct_words`."""
+    meta, summaries = indexes.require(reader.client, reader.keys), reader.summaries()
+    infos = [it.client.info() for it in reader.parts]
+    each = list(map(_partition, reader.parts, summaries, infos))
+    stats, leases = summed(it.stats for it in summaries), [it.lease for it in summaries if it.lease]
     files = {state: stats(state) for state in RECEIPT_STATES}
-    files["waiting"] += summary.queued
-    oldest = held.oldest_waiting if held else None
-    problems = [*_index_problems(summary, meta.settings), *server.problems(info)]
-    problems += [*(held.problems if held else ()), *filter(None, [summary.problem])]
+    files["waiting"] += sum(it.queued for it in summaries)
+    oldest = min(filter(None, (it.oldest_waiting for it in leases)), default=None)
+    problems = [
+        it for pair in zip(summaries, infos, strict=True) for it in _problems(*pair, meta.settings)
+    ]
+    is_running = any(it.running for it in each)
+    if is_running and (idle := [str(it.partition) for it in each if not it.running]):
+        problems.append(f"no spout is counting partition {', '.join(idle)}")
     problems += _file_problems(stats("failed"), stats("incomplete"))
     return Status(
         index=reader.keys.index,
         folder=display(meta.folder),
-        running=bool(held and held.process),
+        running=is_running and all(it.running for it in each),
         words=stats("words"),
-        distinct_words=summary.distinct_words,
+        distinct_words=reader.distinct_words(summaries, may_lag=may_lag),
         documents=stats("documents"),
         gone_words=stats("gone_words"),
         files=files,
-        backlog=max(held.backlog if held else 0, files["waiting"], min(summary.owed_updates, 1)),
+        backlog=sum(it.backlog for it in each),
         oldest_waiting_seconds=max(time.time() - oldest, 0.0) if oldest else 0.0,
         replays=stats("replays"),
-        redis_memory_bytes=int(info["used_memory"]),
+        redis_memory_bytes=sum({it.node: it.redis_memory_bytes for it in each}.values()),
         problems=list(dict.fromkeys(problems)),
         version=version(),
         settings=msgspec.json.decode(msgspec.json.encode(asdict(meta.settings))),
         fingerprint=_fingerprint(stats, meta.settings),
+        partitions=each,
     )
+
+
+def _partition(reader: Reader, summary: Summary, info: dict[str, str]) -> Partition:
+    stats, held, node = summary.stats, summary.lease, reader.client.node
+    waiting = stats("waiting") + summary.queued
+    return Partition(
+        partition=reader.keys.partition,
+        prefix=reader.keys.prefix,
+        node=node and f"{node[0]}:{node[1]}",
+        running=bool(held and held.process),
+        words=stats("words"),
+        documents=stats("documents"),
+        backlog=max(held.backlog if held else 0, waiting, min(summary.owed_updates, 1)),
+        redis_memory_bytes=int(info["used_memory"]),
+    )
+
+
+def _problems(summary: Summary, info: dict[str, str], settings: Settings) -> list[str]:
+    found = [*_index_problems(summary, settings), *server.problems(info)]
+    return [
+        *found,
+        *(summary.lease.problems if summary.lease else ()),
+        *filter(None, [summary.problem]),
+    ]
 
 
 @cache
@@ -101,41 +130,14 @@ def _files(count: int) -> str:
     return f"{count:,} file{'s' * (count != 1)}"
 
 
-def files(reader: Reader, state: ReceiptState | None) -> list[Receipt]:
+def files(reader: IndexReader, state: ReceiptState | None) -> list[Receipt]:
     if state is not None and state not in RECEIPT_STATES:
         raise UsageError(f"--state '{state}' is not known; use one of {', '.join(RECEIPT_STATES)}")
     queued = reader.queued()
     receipts = [
-        Receipt(display(it.name), it.receipt_state, it.reason, it.words, it.encoding)
+        Receipt(display(it.name), it.receipt_state, it.receipt_reason, it.words, it.encoding)
         for it in reader.files()
     ]
     queued -= {receipt.path for receipt in receipts}
     receipts += [Receipt(path, "waiting", None, 0, None) for path in queued]
     return sorted((it for it in receipts if state in {None, it.state}), key=lambda it: it.path)
-
-
-def ask_spout(reader: Reader, request: Request, timeout: float | None) -> Answer:
-    """Wait for the spout's answer, through restarts of Storm and of Redis."""
-    client, keys = reader.client, reader.keys
-    posted, began = PostedRequest(client, keys, request), time.monotonic()
-    attended_at, why = began, "files are still being counted"
-    with posted:
-        while True:
-            try:
-                if answer := posted.poll():
-                    return answer
-                if held := lease.read(client, keys):
-                    attended_at = time.monotonic()
-                    why = "; ".join(["files are still being counted", *held.problems[:1]])
-                else:
-                    why = f"nothing is counting index '{keys.index}'; start `wordstorm run`"
-            except WordstormError as error:
-                why = str(error)
-            now = time.monotonic()
-            if (
-                now - attended_at > _UNATTENDED_SECONDS
-                if timeout is None
-                else now - began > timeout
-            ):
-                raise WordstormError(f"gave up after {now - began:.0f} s: {why}")
-            time.sleep(_POLL_SECONDS)

@@ -34,9 +34,11 @@ def _record_rows(scope: Scope, wanted: str | None) -> Iterator[tuple[str | int, 
         if snapshot.segments[at].has("records"):
             own = scope.rows[snapshot.rows_of(at)].nonzero()[0]
             rows, found = own + snapshot.first_rows[at], snapshot.segments[at].records(own)
-            pieces = snapshot.pieces[snapshot.pieces_of(rows)][["file", "number"]].tolist()
-            for row, name, piece, pairs in zip(
-                rows.tolist(), snapshot.names(rows), pieces, found, strict=True
+            labels, places = snapshot.labels(pieces := snapshot.pieces_of(rows))
+            numbers = snapshot.pieces["number"][pieces].tolist()
+            files = [labels[at].name for at in places]
+            for row, name, *piece, pairs in zip(
+                rows.tolist(), snapshot.names(rows), files, numbers, found, strict=True
             ):
                 for order, (key, value) in enumerate(pairs or ()):
                     if wanted in {None, key}:

@@ -14,7 +14,7 @@ _UNSAFE = "\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _NOT_INERT = re.compile(f"[{_UNSAFE}]")
 _NOT_TSV = re.compile(f"[\\\\{_UNSAFE}]")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
-_NOT_TABULAR = {"highlights"}
+_NOT_TABULAR = {("Hit", "highlights"), ("Spelling", "words")}
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -31,7 +31,11 @@ def tsv_cell(text: str) -> str:
 
 
 def columns(kind: type) -> list[str]:
-    names = [field.name for field in dataclasses.fields(kind) if field.name not in _NOT_TABULAR]
+    names = [
+        field.name
+        for field in dataclasses.fields(kind)
+        if (kind.__name__, field.name) not in _NOT_TABULAR
+    ]
     return sorted(names, key="group".__ne__)
 
 

@@ -17,7 +17,6 @@ from wordstorm.query.word_table import WordTable
 from wordstorm.segment.reader import open_segments
 from wordstorm.segment.strings import Strings
 from wordstorm.segment.vocabulary import TermSums
-from wordstorm.store.reads import has_sound_totals
 
 _MOST_OWED_SEGMENTS = 16
 
@@ -63,12 +62,13 @@ def _top_by_bounds(scope: Scope, n: int) -> list[WordCount] | None:
 
     No word can have more than `counts` gave it at the snapshot's moment, plus what it was owed.
     """
-    snapshot, view, hidden = scope.snapshot, scope.snapshot.view, scope.filters.hidden
-    owed = {id for update in view.owed if update.totals for id in update.added}
-    if not view.commonest or not has_sound_totals(view) or len(owed) > _MOST_OWED_SEGMENTS:
+    snapshot, hidden = scope.snapshot, scope.filters.hidden
+    if not (ceilings := snapshot.view.ceilings()):
         return None
-    floor, sums = min(view.commonest.values()), TermSums()
-    sums.count(Strings.of(view.commonest), np.array(list(view.commonest.values())) - floor)
+    (commonest, floor, owed), sums = ceilings, TermSums()
+    if len(owed) > _MOST_OWED_SEGMENTS:
+        return None
+    sums.count(Strings.of(commonest), np.array(list(commonest.values())) - floor)
     try:
         for segment in open_segments(owed, snapshot.source):
             sums.count(segment.terms(), segment.frequencies()[:, 1])

@@ -50,8 +50,7 @@ class Pairs(Occurrences):
     def __init__(self, lookup: Lookup, pattern: Pattern, word: str, window: Window) -> None:
         super().__init__(lookup, pattern)
         self._near, self._window = lookup.matches((Word("listed", word),)), window
-        having = self._snapshot.joins.documents(self._near.postings(lookup.scope.rows)[0])
-        self.keep(np.isin(self._snapshot.joins.documents(self.rows), having))
+        self.keep_documents_of(self._near.postings(lookup.scope.rows)[0])
         self.are_estimates_exact = False
 
     def by_segment(self, rows: Array) -> Iterator[Spans]:

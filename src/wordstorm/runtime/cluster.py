@@ -125,7 +125,7 @@ def submit(
         cluster.nimbus(),
     ):
         project.write_jar(Path("topology.jar"), with_package=True)
-        project.load_topology(splitters, counters)
+        project.load_topology(len(config.partitions()), splitters, counters)
         submit_topology(
             name="wordcount",
             override_name=topology_name(config.index),
@@ -139,17 +139,18 @@ def submit(
 def await_spout(
     cluster: Cluster, client: RedisClient, config: TopologyConfig, timeout: float, say: Say
 ) -> None:
-    """Return once the spout owns the index and has seen the folder. Else raise, saying why."""
-    name, keys, began = topology_name(config.index), config.keys(), time.monotonic()
+    """Return once each partition's spout owns it and has seen the folder. Else raise."""
+    name, began = topology_name(config.index), time.monotonic()
     say(f"Submitted '{name}'; waiting for its spout")
     why = "its workers have not reported in; look for them in the Supervisors' logs"
     while (waited := time.monotonic() - began) < timeout:
         with contextlib.suppress(StoreError):
-            held = lease.read(client, keys)
-            if held and held.owner == config.owner and held.sees_folder is not None:
-                if held.sees_folder:
-                    return
-                why = f"the spout's machine cannot see the folder ({'; '.join(held.problems)})"
+            each = [lease.read(client.at(it), it) for it in config.partitions()]
+            ours = [it for it in each if it and it.owner == config.owner]
+            if sum(bool(it.sees_folder) for it in ours) == len(each):
+                return
+            if blind := next((it for it in ours if it.sees_folder is False), None):
+                why = f"the spout's machine cannot see the folder ({'; '.join(blind.problems)})"
                 break
         assigned, errors = _condition(cluster, name)
         if cause := next(filter(None, map(_diagnosis, errors)), None):

@@ -4,7 +4,9 @@ import os
 
 from wordstorm.runtime import private_redis
 from wordstorm.runtime.programs import Say
+from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
 
 
 def named_url(redis: str | None) -> str | None:
@@ -13,4 +15,11 @@ def named_url(redis: str | None) -> str | None:
 
 
 def connect(redis: str | None, say: Say) -> RedisClient:
-    return RedisClient(named_url(redis) or private_redis.url(say))
+    if url := named_url(redis):
+        return RedisClient(url)
+
+    def start(keys: Keys) -> None:
+        private_redis.start_partition(keys, len(indexes.partitions(client, Keys(keys.index))), say)
+
+    client = RedisClient(private_redis.url(say), start=start)
+    return client

@@ -10,7 +10,8 @@ from wordstorm.runtime import places, private_redis
 from wordstorm.runtime.local_storm import LocalStorm
 from wordstorm.runtime.programs import Say
 from wordstorm.store import lease, signals
-from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient
+from wordstorm.store.address import PASSWORD_VARIABLE
+from wordstorm.store.client import RedisClient
 
 # More than it takes for a file that crashes the split bolt to be found and set aside.
 _MOST_DEATHS = 6
@@ -27,7 +28,8 @@ class LocalRun:
     ) -> None:
         self._client, self._config, self._private, self._say = client, config, private, say
         self._keys = config.keys()
-        self._storm = LocalStorm(self._keys.index, say)
+        self._parts = [(client.at(it), it) for it in config.partitions()]
+        self._storm = LocalStorm(self._keys.index, say, len(self._parts))
         self._deaths = 0
         self._start_at: float | None = None
         self._heard_at = time.monotonic()
@@ -35,8 +37,10 @@ class LocalRun:
         self.problem: str | None = None  # with this machine, which Redis may not know of
 
     def __enter__(self) -> Self:
-        lease.wait_for_expiry(self._client, self._keys)
-        lease.reserve(self._client, self._keys, self._config.owner)
+        for part in self._parts:
+            lease.wait_for_expiry(*part)
+        for part in self._parts:
+            lease.reserve(*part, self._config.owner)
         self._say(f"Starting Apache Storm (log: {self._storm.log_path})")
         try:
             self._start()
@@ -54,7 +58,7 @@ class LocalRun:
         try:
             self._check_lease(now)
             if self.problem:
-                signals.report_problem(self._client, self._keys, self.problem)
+                signals.report_problem(*self._parts[0], self.problem)
         except StoreError:
             self._heard_at = now  # the silence is not Storm's fault
             if self._private and not self.problem:
@@ -68,20 +72,26 @@ class LocalRun:
             self._schedule_restart(now)
 
     def _check_lease(self, now: float) -> None:
-        client, keys, owner = self._client, self._keys, self._config.owner
-        if lease.was_dropped(client, owner):
-            raise WordstormError(f"index '{keys.index}' has been dropped")
-        held = lease.read(client, keys)
-        if held and held.owner == owner and held.process:
+        owner, are_counting = self._config.owner, True
+        if lease.was_dropped(self._client, owner):
+            raise WordstormError(f"index '{self._keys.index}' has been dropped")
+        for part in self._parts:
+            held = lease.read(*part)
+            if not (held and held.owner == owner and held.process):
+                lease.reserve(*part, owner)
+                are_counting = False
+        if are_counting:
             self._heard_at, self._counting_since = now, self._counting_since or now
             if now - self._counting_since > _RECOVERED_SECONDS:
                 self._deaths = 0
-        else:
-            lease.reserve(client, keys, owner)
 
     def _revive_redis(self) -> None:
         if RedisClient(private_redis.url(self._say)).url_without_password != self._config.redis:
             raise SetupError("the private Redis died and another program took its port; run again")
+        with contextlib.suppress(StoreError):
+            for _, keys in self._parts:
+                if keys.has_own_server and not lease.was_dropped(self._client, self._config.owner):
+                    private_redis.start_partition(keys, len(self._parts), self._say)
 
     def _schedule_restart(self, now: float) -> None:
         self._stop()
@@ -101,5 +111,6 @@ class LocalRun:
 
     def _stop(self) -> None:
         self._storm.stop()
-        with contextlib.suppress(StoreError):
-            lease.release(self._client, self._keys, self._config.owner)
+        for part in self._parts:
+            with contextlib.suppress(StoreError):
+                lease.release(*part, self._config.owner)

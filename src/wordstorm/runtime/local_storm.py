@@ -33,9 +33,10 @@ _ONE_JVM = {
 }
 
 
-def bolts_for(cores: int) -> tuple[int, int]:
-    """Return how many split and count bolts suit this machine. One Redis bounds the gain."""
-    return min(max(cores // 2, 1), 4), min(max(cores // 2, 1), 3)
+def bolts_for(cores: int, partitions: int) -> tuple[int, int]:
+    """Return how many split and count bolts suit this machine. Each partition bounds the gain."""
+    half = max(cores // 2, 1)
+    return min(half, 4 * partitions), min(half, 3 + (partitions - 1))
 
 
 class _Log(logging.handlers.RotatingFileHandler):
@@ -46,8 +47,8 @@ class _Log(logging.handlers.RotatingFileHandler):
 class LocalStorm:
     """Can be started again after it dies. Nothing that it starts outlives this process."""
 
-    def __init__(self, name: str, say: Say) -> None:
-        self._launcher = Launcher(say)
+    def __init__(self, name: str, say: Say, partitions: int = 1) -> None:
+        self._launcher, self._partitions = Launcher(say), partitions
         self.log_path = places.home("logs") / f"{name}.log"
         self._log = _Log(self.log_path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
         self._process: subprocess.Popen[bytes] | None = None
@@ -86,7 +87,9 @@ class LocalStorm:
         project.write_jar(path, with_package=False)
 
     def load_topology(self) -> Any:
-        return project.load_topology(*bolts_for(os.cpu_count() or 1))
+        return project.load_topology(
+            self._partitions, *bolts_for(os.cpu_count() or 1, self._partitions)
+        )
 
     def is_alive(self) -> bool:
         return self._process is not None and self._process.poll() is None

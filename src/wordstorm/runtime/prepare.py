@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from wordstorm.model.errors import UsageError, WordstormError
-from wordstorm.pipeline.config import TopologyConfig, open_index
+from wordstorm.pipeline.config import TopologyConfig, open_index, open_partition
 from wordstorm.source.paths import display
-from wordstorm.store import indexes, lease
+from wordstorm.store import indexes, lease, placement
 from wordstorm.store.client import RedisClient
 from wordstorm.store.durability import require_durable
 from wordstorm.store.keys import Keys
@@ -39,14 +39,25 @@ def assign(
         chosen = chosen | {"done_dir": os.path.realpath(chosen["done_dir"])}
         if folder.is_relative_to(chosen["done_dir"]):
             raise UsageError("--done-dir cannot be the watched folder, or a folder above it")
+    placement.require_every_slot(client)
     known = indexes.find(client, keys)
     if "done_dir" in chosen or (known and known.settings.done_dir):
-        require_durable(client)
+        for it in known.partitions(keys.index) if known else [keys]:
+            require_durable(client.at(it))
     if reattach and known and known.folder != os.fsencode(folder):
-        lease.wait_for_expiry(client, keys)
+        wait_for_leases(client, keys)
         indexes.attach(client, keys, os.fsencode(folder))
-    stored = open_index(client, keys, os.fsencode(folder), chosen).settings
+    stored = open_index(client, keys, os.fsencode(folder), chosen)
+    for partition in stored.partitions(keys.index):
+        open_partition(client, partition, stored)
     # All of them, so that the spout can make the index again should Redis lose it.
-    settings = msgspec.to_builtins(stored) | chosen
+    settings = (
+        msgspec.to_builtins(stored.settings) | {"partitions": stored.settings.partitions} | chosen
+    )
     url, owner = client.url_without_password, secrets.token_hex(8)
-    return TopologyConfig(str(folder), url, keys.index, settings, owner)
+    return TopologyConfig(str(folder), url, keys.index, settings, owner, tags=stored.tags)
+
+
+def wait_for_leases(client: RedisClient, keys: Keys, patience_seconds: float = 0) -> None:
+    for it in indexes.partitions(client, keys):
+        lease.wait_for_expiry(client.at(it), it, patience_seconds)

@@ -1,7 +1,8 @@
 """How is the user's own Redis run, when no other is named?
 
-It listens on loopback, with a password that only the user can read. It outlives the command that
-started it. It holds a file lock while it lives, which says for sure whether its port is its own.
+An index of several partitions has one more for each. Every one listens on loopback, with a password
+that only the user can read. It outlives the command that started it. It holds a file lock while it
+lives, which says for sure whether its port is its own.
 """
 
 import contextlib
@@ -23,6 +24,7 @@ from wordstorm.runtime import places
 from wordstorm.runtime.append_only import cut_torn_end
 from wordstorm.runtime.programs import Say, redis_server
 from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys, servers
 
 MEMORY_VARIABLE = "WORDSTORM_MAXMEMORY"
 
@@ -49,7 +51,33 @@ hash-max-listpack-entries 128
 
 def url(say: Say) -> str:
     """Return the private Redis's URL, password included, once it is up and has loaded its data."""
-    directory = places.home("redis")
+    return _started(places.home("redis"), {}, say)
+
+
+def start_partition(keys: Keys, partitions: int, say: Say) -> None:
+    """See that a partition's own Redis is up, and that the main one has its port."""
+    main, directory = (
+        RedisClient(url(say)),
+        places.home("redis", "partitions", f"{keys.index}.index", str(keys.partition)),
+    )
+    shared = {it: _state(places.home("redis"))[it] for it in ("password", "program")}
+    _started(directory, shared | {"share": str(partitions)}, say)
+    key, port = servers(keys.index), _state(directory)["port"]
+    if main.execute("HGET", key, keys.partition) != port.encode():
+        main.atomically([("HSET", key, keys.partition, port)])
+
+
+def remove_partitions(index: str) -> None:
+    for directory in _partitions(f"{index}.index"):
+        _stop(directory)
+    shutil.rmtree(places.home("redis") / "partitions" / f"{index}.index", ignore_errors=True)
+
+
+def _partitions(of: str) -> list[Path]:
+    return sorted(places.home("redis").glob(f"partitions/{of}/*"))
+
+
+def _started(directory: Path, given: dict[str, str], say: Say) -> str:
     with (directory / "start.lock").open("w") as starting:
         fcntl.flock(starting, fcntl.LOCK_EX)
         deadline, starts, loading = time.monotonic() + _START_SECONDS, 0, False
@@ -58,7 +86,7 @@ def url(say: Say) -> str:
                 if _try_lock(alive):
                     if starts and (starts > 1 or not cut_torn_end(directory, _program(directory))):
                         break
-                    _start(directory, alive, say)
+                    _start(directory, alive, given, say)
                     starts += 1
             with contextlib.suppress(StoreError):
                 if RedisClient(_url(directory)).info()["loading"] == "0":
@@ -78,8 +106,11 @@ def command_line_client() -> str:
 
 
 def stop() -> bool:
-    """Stop the private Redis once its data is on disk, and say whether it was running."""
-    directory = places.home("redis")
+    """Stop each private Redis once its data is on disk, and say whether any was running."""
+    return any([_stop(it) for it in (*_partitions("*"), places.home("redis"))])  # noqa: C419
+
+
+def _stop(directory: Path) -> bool:
     with (
         (directory / "start.lock").open("w") as starting,
         (directory / "alive.lock").open("w") as it,
@@ -130,15 +161,19 @@ def _url(directory: Path) -> str:
     return f"redis://default:{state['password']}@127.0.0.1:{state['port']}/0"
 
 
-def _start(directory: Path, alive: IO[str], say: Say) -> None:
+def _start(directory: Path, alive: IO[str], given: dict[str, str], say: Say) -> None:
     places.require_room()
-    state = {"password": secrets.token_hex(24), "port": "0", "program": ""} | _state(directory)
+    state = {"password": secrets.token_hex(24), "port": "0", "program": "", "share": "1"}
+    state |= given | _state(directory)
     # An older server cannot read a newer one's files, so the one that wrote them is kept to.
     if not os.path.isfile(state["program"]):
         state["program"] = str(redis_server(say))
     state["port"] = str(free_port(int(state["port"])))
     _write_privately(directory / "server.json", json.dumps(state))
-    _write_privately(directory / "redis.conf", _CONFIG.format(memory=_memory_limit(), **state))
+    _write_privately(
+        directory / "redis.conf",
+        _CONFIG.format(memory=_memory_limit() // int(state["share"]), **state),
+    )
     with (directory / "redis.log").open("a") as log:
         subprocess.run(
             [state["program"], directory / "redis.conf"],
@@ -153,17 +188,17 @@ def _start(directory: Path, alive: IO[str], say: Say) -> None:
         )
 
 
-def _memory_limit() -> str:
+def _memory_limit() -> int:
     """Half of the machine's memory, since rewriting the append-only file can take as much again."""
     if chosen := os.environ.get(MEMORY_VARIABLE):
-        if not re.fullmatch(r"\d+([kmg]b?)?", chosen, re.IGNORECASE):
+        if not (found := re.fullmatch(r"(\d+)(?:([kmg])(b?))?", chosen.lower())):
             raise UsageError(f"{MEMORY_VARIABLE} is '{chosen}'; write a size such as 12gb")
-        return chosen
+        return int(int(found[1]) * (1024 if found[3] else 1000) ** " kmg".index(found[2] or " "))
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for limit in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
             sizes.append(int(Path(limit).read_text()))
-    return str(min(sizes) // 2)
+    return min(sizes) // 2
 
 
 def free_port(preferred: int = 0) -> int:

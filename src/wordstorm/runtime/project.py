@@ -10,6 +10,7 @@ from typing import Any
 
 from wordstorm.model.errors import UsageError
 
+_TIMEOUT, _BLOCK_SECONDS = "topology.message.timeout.secs", 3
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel; around it in a checkout, or in what `init` wrote.
 ROOT = _PACKAGE / "_project" if (_PACKAGE / "_project").is_dir() else _PACKAGE.parents[1]
@@ -52,10 +53,16 @@ def write_project(directory: Path) -> None:
         shutil.copyfile(source, directory / name)
 
 
-def load_topology(splitters: int, counters: int) -> Any:
-    """Return the topology's class, the one that streamparse finds, with so many of each bolt."""
+def load_topology(spouts: int, splitters: int, counters: int) -> Any:
+    """Return the topology's class, the one that streamparse finds, with so many of each task."""
     sys.path[:0] = [str(ROOT / "topologies"), str(ROOT / "src")]
     topology = importlib.import_module("wordcount").WordCount
     for name, tasks in {"split": splitters, "count": counters}.items():
         topology.thrift_bolts[name].common.parallelism_hint = tasks
+    topology.thrift_spouts["folder"].common.parallelism_hint = spouts
+    if spouts > 1:  # each has a block waiting at the bolts
+        waiting = _BLOCK_SECONDS * spouts // splitters
+        topology.config = topology.config | {
+            _TIMEOUT: importlib.import_module("wordcount").TIMEOUT_SECONDS + waiting
+        }
     return topology

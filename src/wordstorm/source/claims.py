@@ -9,6 +9,7 @@ import errno
 import fcntl
 import filecmp
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -19,10 +20,11 @@ from wordstorm.source.paths import CLAIM_PREFIX, is_claim
 from wordstorm.source.reading import CHUNK_BYTES
 
 
-def claim(root: bytes, path: bytes) -> bytes:
+def claim(root: bytes, path: bytes, partition: int) -> bytes:
     """Claim the file at `path`, and return the claim. Both are relative to `root`."""
     directory, name = os.path.split(path)
-    claimed = os.path.join(directory, CLAIM_PREFIX + secrets.token_hex(8).encode(), name)
+    token = secrets.token_hex(8) + (f"-p{partition}" if partition else "")
+    claimed = os.path.join(directory, CLAIM_PREFIX + token.encode(), name)
     source, target = os.path.join(root, path), os.path.join(root, claimed)
     os.mkdir(os.path.dirname(target))
     try:
@@ -41,6 +43,12 @@ def dropped_as(claimed: bytes) -> bytes:
 def token_of(path: bytes) -> bytes | None:
     """Return what tells a claim from all others, wherever its folder is moved to."""
     return os.path.basename(os.path.dirname(path)) if is_claim(path) else None
+
+
+def partition_of_claim(claimed: bytes) -> int:
+    """It stays with the partition that made it, wherever its folder is moved to."""
+    found = re.search(rb"-p(\d+)$", token_of(claimed) or b"")
+    return int(found[1]) if found else 0
 
 
 def is_being_written(path: bytes) -> bool:

@@ -31,6 +31,7 @@ class Scan:
     def __init__(self, root: bytes, selection: Selection, mount_ids: MountIds) -> None:
         self._root, self._selection, self._known_mount_ids = root, selection, mount_ids
         self.files: dict[bytes, Signature] = {}
+        self.others: set[bytes] = set()  # the files of other partitions, which are not looked at
         self.left_out: list[bytes] = []  # the files that do not count
         self.ignored = 0  # how many files and directories only an ignore file leaves out
         self.newcomers: set[bytes] = set()  # arrivals during the walk, which it may have missed
@@ -54,6 +55,7 @@ class Scan:
             except OSError as error:
                 self._note_problem(directory, f"cannot be read ({error.strerror})")
             yield
+        self._selection.known_others = self.others
         if identity(self._root) != before:
             self._note_problem(b"", "was swapped for another")
         self.mount_ids |= {at: was for at, was in self._known_mount_ids.items() if self.hides(at)}
@@ -88,8 +90,10 @@ class Scan:
                     if entry.is_dir(follow_symlinks=False):
                         if self._selection.enters(path):
                             waiting.append((path, status.st_dev))
-                        else:
+                        elif not self._selection.partition:  # which every partition sees
                             self.ignored += self._selection.is_ignored(path, is_directory=True)
+                    elif not self._selection.owns(path):
+                        self.others.add(path)
                     elif self._selection.takes(path):
                         self.files[path] = signature(entry.stat(follow_symlinks=False))
                     else:

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from wordstorm.formats.decoder import decoded
 from wordstorm.model.errors import BadFileError
 from wordstorm.model.settings import Settings
 from wordstorm.source.paths import CLAIM_PREFIX, display, is_claim, path_bytes
+from wordstorm.source.routing import partition_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -34,7 +35,9 @@ class Selection:
     read raises OSError.
     """
 
-    def __init__(self, root: bytes, settings: Settings) -> None:
+    def __init__(self, root: bytes, settings: Settings, partition: int = 0) -> None:
+        self.partition, self._partitions = partition, settings.partitions
+        self.known_others: Container[bytes] = ()  # some of the paths that it does not own
         self._root, self._has_ignore_files = root, settings.ignore
         self._include, self._exclude = _any_of(settings.include), _any_of(settings.exclude)
         self._done = settings.done_dir and os.path.relpath(path_bytes(settings.done_dir), root)
@@ -43,6 +46,14 @@ class Selection:
     def refresh(self) -> None:
         self._rules = lru_cache(_REMEMBERED_DIRECTORIES)(self._read_rules)
         self._reaches = lru_cache(_REMEMBERED_DIRECTORIES)(self._enters_all_of)
+
+    def owns(self, path: bytes) -> bool:
+        """Is this path this partition's? None of the other methods asks that."""
+        if self._partitions == 1:
+            return True
+        return (
+            path not in self.known_others and partition_of(path, self._partitions) == self.partition
+        )
 
     def enters(self, directory: bytes) -> bool:
         """Is this directory looked into, given that its parent is?"""

@@ -151,10 +151,9 @@ class Traces:
 
 def _keys(trace: Trace) -> tuple[Hashable, ...]:
     record, content = trace.record, trace.record.content
-    keys: list[Hashable] = [content.digest]
+    keys: list[Hashable] = [content.digest, record.inode]
     if record.state != "gone" or name_of(record.path).is_log:
         keys += [content.opening or ("family", name_of(record.path).family)]
     if record.state != "gone":
-        keys += [record.inode]
         keys += [trace.place and ("place", trace.place)]
     return tuple(filter(None, keys))

@@ -144,10 +144,17 @@ class Watch(events.FileSystemEventHandler):
         elif isinstance(event, events.FileMovedEvent):
             if self._counts(source):
                 yield Hint("moved", at, source, target) if target else Hint("moved out", at, source)
-            if self._counts(target):
+            if target and self.selection.owns(target) and self._counts(target):
                 yield Hint("renamed in", at, target)
-        elif self._counts(source):
-            yield Hint(_KINDS.get(event.event_type, "written"), at, source)
+        else:
+            kind: Literal["closed", "deleted", "written"] = _KINDS.get(event.event_type, "written")
+            # Of another partition's file, all that matters is that it has left.
+            if (
+                source
+                and (kind == "deleted" or self.selection.owns(source))
+                and self._counts(source)
+            ):
+                yield Hint(kind, at, source)
 
     def _relative(self, absolute: str | bytes) -> bytes:
         """macOS may spell the root in another case or Unicode form, so this counts its parts."""

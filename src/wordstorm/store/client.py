@@ -1,25 +1,26 @@
 """How do commands reach Redis?
 
 redis-py connects, authenticates, pools and parses. Commands are packed by hiredis ahead of sending,
-because one update is tens of thousands of them. Nothing is ever retried here: only the caller knows
-whether a repeat is safe.
+because one update is tens of thousands of them. Nothing that may have run is retried here: only
+the caller knows whether a repeat is safe.
 """
 
-import inspect
-import os
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar, cast
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import hiredis
 import redis
-from redis.connection import parse_url
+from redis.exceptions import MovedError
+from redis.sentinel import MasterNotFoundError
 
-from wordstorm.model.errors import FullError, StoreError, UsageError
+from wordstorm.model.errors import FullError, StoreError
 from wordstorm.store import full
+from wordstorm.store.address import PASSWORD_VARIABLE, Address, Node
+from wordstorm.store.keys import INDEXES, Keys, servers
+from wordstorm.store.nodes import Nodes
 
 T = TypeVar("T")
 Argument = bytes | str | int | float
@@ -27,13 +28,14 @@ Command = tuple[Argument, ...]
 
 _pack = cast("Callable[[Command], bytes]", hiredis.pack_command)
 
-PASSWORD_VARIABLE = "WORDSTORM_REDIS_PASSWORD"
-PASSWORD_FILE_VARIABLE = "WORDSTORM_REDIS_PASSWORD_FILE"
-
-# Well inside the 30 s of silence after which Storm kills a component.
-_TIMEOUT_SECONDS = 10
-_READ_BYTES = 1 << 18
+_MULTI = _pack(("MULTI",))
+_TRIES = 3
+_BEING_MOVED = "is moving its slot to another node; try again when that is over"
 _ADVICE = {
+    "ASK": _BEING_MOVED,
+    "TRYAGAIN": _BEING_MOVED,
+    "MOVED": "has given its slot to another node; try again",
+    "CLUSTERDOWN": "says that the cluster is down: some slots have no working primary",
     "LOADING": "is loading its data",
     "MISCONF": "cannot write to its disk, which may be full",
     "READONLY": "is a read-only replica; use the primary",
@@ -69,56 +71,83 @@ Reads = Batch | Sequence[Command]
 Writes = Callable[[list[Any]], Batch | None]
 
 
-class RedisClient:
-    """One Redis. It is safe to share between threads, and its `str` has no password."""
+class _AstrayError(StoreError):
+    """Nothing was run, and another node may be the right one by now."""
 
-    def __init__(self, url: str, password_file: str | None = None) -> None:
-        try:
-            options = parse_url(url)  # type: ignore[no-untyped-call]
-            parts = urlsplit(url)
-            if "@" in parts.fragment + parts.query or ("@" in parts.path and parts.netloc):
-                raise ValueError
-        except ValueError:
-            raise UsageError(
-                "the Redis URL is not valid; write redis://[USER:PASSWORD@]HOST:PORT/DB, "
-                "with any of / ? # @ in the password percent-encoded"
-            ) from None
-        _require_known_options(options)
-        user = f"{parts.username}@" if parts.username else ""
-        query = urlencode([pair for pair in parse_qsl(parts.query) if "password" not in pair[0]])
-        address = f"{parts.scheme}://{user}{parts.netloc.rpartition('@')[2]}{parts.path}"
-        self.url_without_password = f"{address}?{query}" if query else address
-        self.password: str | None = options.get("password") or _password(password_file)
-        timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": 5}
-        options |= {"password": self.password, "protocol": 2, "socket_read_size": _READ_BYTES}
-        self._pool = redis.ConnectionPool(**{"max_connections": 1000} | timeouts | options)
-        # A user name with no password is how `user:password@` is most often mistyped.
-        self._shown = address if self.password else address.replace(user, "", 1)
+
+class RedisClient:
+    """It is safe to share between threads, and its `str` has no password.
+
+    A client speaks to the server that holds some keys, which `at` chooses.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        password_file: str | None = None,
+        start: Callable[[Keys], None] | None = None,
+    ) -> None:
+        """`start` sees that a partition's own server runs, and has its port in `servers`."""
+        self._address = address = Address(url, password_file)
+        self.url_without_password, self.password = address.url_without_password, address.password
+        self._nodes, self._start, self.starts_servers = Nodes(address), start, start is not None
+        self._place: Keys | str = INDEXES
+        self._started: set[str] = set()
+        self._ports: dict[str, int] = {}  # by tag, like the last
+        self.node: Node | None = None  # to which it last spoke, where there are several
+
+    def at(self, place: Keys | str) -> "RedisClient":
+        """Return a client for a partition's keys, or for one other key. It shares connections."""
+        other = copy.copy(self)
+        other._place, other.node = place, None
+        return other
 
     def __str__(self) -> str:
-        return f"Redis at {self._shown}"
+        where, place = "{}:{}".format(*self.node) if self.node else self._address, self._place
+        if isinstance(place, Keys) and place.is_one_of_several:
+            return f"the Redis of partition {place.partition} of '{place.index}', at {where},"
+        return f"Redis at {where}"
 
     def close(self) -> None:
-        self._pool.disconnect()
+        self._nodes.close()
+
+    def slots_by_primary(self) -> list[list[int]] | None:
+        """Return None unless it is a cluster."""
+        with self._translating():
+            return self._nodes.slots_by_primary()
+
+    def replicas(self) -> int:
+        """Return how many a cluster or the Sentinels know of, for this client's keys."""
+        with self._translating():
+            return self._nodes.replicas_of(self._absent)
 
     def execute(self, *command: Argument) -> Any:
         return self.execute_all([command])[0]
 
     def execute_all(self, commands: Iterable[Command]) -> list[Any]:
         """Send `commands` in one round trip. Others' commands may run between them."""
-        with self.connection() as connection:
-            return connection.exchange(Batch(commands))
+        batch = Batch(commands)
+        return self._following(lambda connection: connection.exchange(batch))
 
     def atomically(self, commands: Iterable[Command]) -> list[Any]:
-        with self.connection() as connection:
-            batch = Batch(commands)
+        def commit(connection: Connection) -> list[Any]:
             while (replies := connection.commit(batch)) is None:
                 pass
             return replies
 
+        batch = Batch(commands)
+        return self._following(commit)
+
     def transact(self, keys: Sequence[str], reads: Reads, writes: Writes) -> bool:
+        return self._following(lambda connection: connection.transact(keys, reads, writes))
+
+    def _following(self, use: "Callable[[Connection], T]") -> T:
+        """Follow a slot that has gone to another node since this last looked."""
+        for _ in range(_TRIES - 1):
+            with suppress(_AstrayError), self.connection() as connection:
+                return use(connection)
         with self.connection() as connection:
-            return connection.transact(keys, reads, writes)
+            return use(connection)
 
     def full_error(self) -> FullError:
         return FullError(f"{self} is full; raise its maxmemory, or drop an index")
@@ -126,13 +155,19 @@ class RedisClient:
     def scan(
         self, verb: str, key: Argument | None, count: int = 1000, match: Argument = "*", *more: str
     ) -> Iterator[list[bytes]]:
-        """Yield the pages of a SCAN, or of a key's HSCAN, SSCAN or ZSCAN. Items may repeat."""
+        """Yield the pages of a SCAN, or of a key's HSCAN, SSCAN or ZSCAN. Items may repeat.
+
+        A cursor means nothing to another node, and SCAN alone would not show that keys are leaving.
+        """
         cursor, start = b"0", (verb, key) if key else (verb,)
-        while True:
-            cursor, page = self.execute(*start, cursor, "COUNT", count, "MATCH", match, *more)
-            yield page
-            if cursor == b"0":
-                return
+        self.execute("EXISTS", self._absent)
+        with self.connection() as connection:
+            while True:
+                reads = [(*start, cursor, "COUNT", count, "MATCH", match, *more)]
+                (cursor, page), _ = connection.exchange(Batch([*reads, ("EXISTS", self._absent)]))
+                yield page
+                if cursor == b"0":
+                    return
 
     def hash(self, key: Argument, count: int = 1000) -> dict[bytes, bytes]:
         """Read a hash of any size without holding Redis up."""
@@ -148,40 +183,84 @@ class RedisClient:
     @contextmanager
     def connection(self) -> Iterator["Connection"]:
         """Hold one connection, as WATCH needs."""
-        is_full = False
-        try:
-            pooled: Any = self._pool.get_connection()
-            connection = Connection(pooled)
+        with self._translating() as used:
+            pool = self._nodes.pool(self._find_node())
+            pooled: Any = pool.get_connection()
+            used.append(connection := Connection(pooled, self._absent if self.node else None))
             try:
                 yield connection
                 if connection.watching:
                     connection.execute("UNWATCH")
             except BaseException:
-                is_full = connection.is_full
                 pooled.disconnect()
                 raise
             finally:
-                self._pool.release(pooled)
+                pool.release(pooled)
+
+    @property
+    def _absent(self) -> str:
+        place = self._place
+        return place.absent if isinstance(place, Keys) else f"wordstorm:{{{place}}}:absent"
+
+    def _find_node(self) -> Node | None:
+        place = self._place
+        if not (isinstance(place, Keys) and place.has_own_server):
+            self.node = self._nodes.node_of(place.meta if isinstance(place, Keys) else place)
+            return self.node
+        if self._start and place.tag not in self._started:
+            self._start(place)
+            self._started.add(place.tag)
+        if not (port := self._ports.get(place.tag)):
+            key = servers(place.index)
+            if not (port := self.at(key).execute("HGET", key, place.partition)):
+                raise StoreError(f"{self} is not on record; any command without --redis starts it")
+            self._ports[place.tag] = int(port)
+        self.node = "127.0.0.1", int(port)
+        return self.node
+
+    @contextmanager
+    def _translating(self) -> Iterator[list["Connection"]]:
+        used: list[Connection] = []
+        try:
+            yield used
         except redis.AuthenticationError:
+            self._doubt()
             problem = "refuses the user name or password" if self.password else _ADVICE["NOAUTH"]
             raise StoreError(f"{self} {problem}") from None
         except (redis.ResponseError, redis.BusyLoadingError) as error:
             code = error.status_code or str(error).split()[0]
             said = str(error).replace(self.password or "\0", "***")
-            if code == "OOM" or (is_full and code != "MISCONF"):  # and it will not run a script
+            # A full one that will not run a script is full all the same.
+            if code == "OOM" or (used and used[0].is_full and code not in _ADVICE):
                 raise self.full_error() from None
-            raise StoreError(f"{self} {_ADVICE.get(code, f'refused: {said}')}") from None
+            self._doubt()
+            is_astray = isinstance(error, MovedError) and not used[0].may_have_written
+            kind = _AstrayError if is_astray else StoreError
+            raise kind(f"{self} {_ADVICE.get(code, f'refused: {said}')}") from None
         except (redis.RedisError, OSError) as error:
+            self._doubt()
+            is_astray = bool(self.node) and not used and not isinstance(error, redis.TimeoutError)
+            kind = _AstrayError if is_astray else StoreError
             cause = str(error).rstrip(".").rpartition(". ")[2]
-            raise StoreError(f"{self} cannot be reached ({cause}); is it running?") from None
+            if isinstance(error, MasterNotFoundError):
+                cause = "no Sentinel names a working primary of that name"
+            raise kind(f"{self} cannot be reached ({cause}); is it running?") from None
+
+    def _doubt(self) -> None:
+        self._nodes.doubt()
+        if isinstance(self._place, Keys):
+            self._ports.pop(self._place.tag, None)
 
 
 class Connection:
     """After any error it is closed, so that no reply is left for the next user to find."""
 
-    def __init__(self, pooled: Any) -> None:
+    def __init__(self, pooled: Any, absent: str | None) -> None:
         self._pooled = pooled
+        # A script that names it is refused whole while the slot moves, and not halfway through.
+        self._absent: dict[str, bytes | None] = {absent: None} if absent else {}
         self.watching = False
+        self.may_have_written = False  # outside a transaction, in the exchange that failed
         self.is_full = False  # once it is, transactions go by store/full.py
         self._dumps: dict[str, bytes | None] = {}
 
@@ -189,8 +268,10 @@ class Connection:
         if not batch.size:
             return []
         self._pooled.send_packed_command([b"".join(batch.packed)], check_health=False)
-        read = self._pooled.read_response
-        return [read() for _ in range(batch.size)]
+        read, self.may_have_written = self._pooled.read_response, False
+        first = read()
+        self.may_have_written = batch.packed[0] != _MULTI and not self.watching
+        return [first, *(read() for _ in range(batch.size - 1))]
 
     def execute(self, *command: Argument) -> Any:
         return self.exchange(Batch([command]))[0]
@@ -209,7 +290,7 @@ class Connection:
         """Run all of `batch` in one step, or none of it, giving None, if it must be tried again."""
         if self.is_full:
             replies: list[Any] | None = self.execute(
-                *full.as_script(self._dumps, b"".join(batch.packed))
+                *full.as_script(self._dumps | self._absent, b"".join(batch.packed))
             )
             return replies
         whole, self.watching = Batch([("MULTI",)]), False
@@ -253,24 +334,3 @@ def _without_errors(replies: list[Any]) -> list[Any]:
     if any(issubclass(kind, Exception) for kind in set(map(type, replies))):
         raise next(reply for reply in replies if isinstance(reply, Exception))
     return replies
-
-
-def _require_known_options(options: dict[str, Any]) -> None:
-    """redis-py hands a URL's options to the connection, and so fails only at the first command."""
-    kind = options.get("connection_class", redis.Connection)
-    takers = (inspect.signature(it.__init__).parameters for it in kind.__mro__[:-1])
-    known = {"connection_class", "max_connections", *(name for names in takers for name in names)}
-    if unknown := sorted(options.keys() - known):
-        advice = "start the URL with rediss:// for TLS" if "ssl" in unknown[0] else "leave it out"
-        raise UsageError(f"the Redis URL has an option '{unknown[0]}' that is not known; {advice}")
-
-
-def _password(file: str | None) -> str | None:
-    if password := os.environ.get(PASSWORD_VARIABLE):
-        return password
-    if file := file or os.environ.get(PASSWORD_FILE_VARIABLE):
-        try:
-            return Path(file).read_text(encoding="utf-8-sig").strip("\r\n")
-        except OSError as error:
-            raise StoreError(f"cannot read the password file '{file}': {error.strerror}") from None
-    return None

@@ -1,4 +1,4 @@
-"""Which of the spout's commits does Redis have on its disk?"""
+"""Which of the spout's commits does Redis have on its disk, and on its replicas?"""
 
 import contextlib
 import time
@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from wordstorm.model.errors import StoreError, WordstormError
 from wordstorm.store import lease, server
-from wordstorm.store.client import Batch, RedisClient
+from wordstorm.store.client import Batch, Connection, RedisClient
 from wordstorm.store.writer import Writer
 
 _WAIT_MILLISECONDS = 8000
@@ -14,7 +14,7 @@ _SYNC_SECONDS = 2.0  # Redis syncs its append-only file each second, and can fal
 
 
 class NotSavedError(WordstormError):
-    """Redis has the counts, but only in memory."""
+    """Redis has the counts, but a crash or a failover could take them back."""
 
 
 def require_durable(client: RedisClient) -> None:
@@ -34,8 +34,9 @@ def require_durable(client: RedisClient) -> None:
 class DiskSync:
     """Asks in another thread, because the answer takes up to a second."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._saved = writer, 0
+    def __init__(self, writer: Writer, *, needs_disk: bool = True) -> None:
+        """Without `needs_disk`, a Redis that keeps nothing on disk is taken as it is."""
+        self._writer, self._saved, self._needs_disk = writer, 0, needs_disk
         self._asked: Future[int] | None = None
         self._failed: tuple[int, str] = 0, ""  # at which commit, and why
 
@@ -59,8 +60,14 @@ class DiskSync:
         This keeps to one connection, which a Redis that went back in time would have closed.
         """
         client, keys = self._writer.client, self._writer.keys
-        require_durable(client)
-        can_wait = server.version(client.info()) >= (7, 2)
+        info, has_disk = client.info(), True
+        replicas = max(int(info["connected_slaves"]), client.replicas())
+        try:
+            require_durable(client)
+        except NotSavedError:
+            if self._needs_disk:
+                raise
+            has_disk = False
 
         def writes(found: list[bytes | None]) -> Batch | None:
             held[:] = [lease.decode(found[0])]
@@ -72,16 +79,17 @@ class DiskSync:
             # WAITAOF waits for what its own connection has written, and so for all before that.
             if not connection.transact([keys.meta], [("GET", keys.lease)], writes):
                 return 0
-            if can_wait:
-                is_saved = connection.execute("WAITAOF", 1, 0, _WAIT_MILLISECONDS)[0]
-            else:
-                time.sleep(_SYNC_SECONDS)
-                is_saved = _has_nothing_to_sync(connection.execute("INFO", "persistence"))
-        if not is_saved:
-            raise NotSavedError("Redis has not put its counts on disk")
+            if replicas and connection.execute("WAIT", replicas, _WAIT_MILLISECONDS) < replicas:
+                raise NotSavedError("a replica of Redis has not got its counts")
+            if has_disk and not _is_on_disk(connection, info):
+                raise NotSavedError("Redis has not put its counts on disk")
         return held[0].number if held[0] else 0
 
 
-def _has_nothing_to_sync(info: bytes) -> bool:
+def _is_on_disk(connection: Connection, info: dict[str, str]) -> bool:
+    if server.version(info) >= (7, 2):
+        return bool(connection.execute("WAITAOF", 1, 0, _WAIT_MILLISECONDS)[0])
+    time.sleep(_SYNC_SECONDS)
     signs = (b"aof_enabled:1", b"aof_last_write_status:ok", b"aof_pending_bio_fsync:0")
-    return all(it in info for it in signs)
+    now = connection.execute("INFO", "persistence")
+    return all(it in now for it in signs)

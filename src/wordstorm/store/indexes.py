@@ -1,6 +1,5 @@
-"""Which indexes exist, and how are they made and dropped?"""
+"""Which indexes exist, and how are they made and dropped? These find each key's server."""
 
-import contextlib
 import time
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from wordstorm.model.errors import FullError, NoIndexError, StoreError
 from wordstorm.model.settings import Settings
 from wordstorm.store import format1, lease
 from wordstorm.store.client import Argument, Batch, RedisClient, flat, pairs
-from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped
+from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped, servers
 from wordstorm.store.updates import public_for
 from wordstorm.store.writer import Writer
 
@@ -23,6 +22,10 @@ class Meta:
     settings: Settings
     icu: str
     format: str = str(FORMAT_VERSION)
+    tags: tuple[str, ...] = ()  # of the partitions, if there are several
+
+    def partitions(self, index: str) -> list[Keys]:
+        return [Keys(index, tag) for tag in self.tags or [index]]
 
     @property
     def is_current(self) -> bool:
@@ -31,14 +34,14 @@ class Meta:
 
 def folder_of(client: RedisClient, keys: Keys) -> bytes:
     """Unlike `find`, this answers for an index in any storage format."""
-    return bytes(client.execute("HGET", keys.meta, "folder") or b"")
+    return bytes(client.at(keys).execute("HGET", keys.meta, "folder") or b"")
 
 
 def names(client: RedisClient, *, unfinished: bool = False) -> list[str]:
     """List the indexes, the one started last first. `unfinished` adds the half dropped."""
-    known = [name.decode() for name in client.execute("ZRANGE", INDEXES, 0, -1, "REV")]
-    whole = client.execute_all(("EXISTS", Keys(name).meta) for name in known)
-    return [name for name, exists in zip(known, whole, strict=True) if exists or unfinished]
+    known = [it.decode() for it in client.at(INDEXES).execute("ZRANGE", INDEXES, 0, -1, "REV")]
+    each = map(Keys, known)
+    return [it.index for it in each if unfinished or client.at(it).execute("EXISTS", it.meta)]
 
 
 def latest(client: RedisClient) -> str:
@@ -49,7 +52,7 @@ def latest(client: RedisClient) -> str:
 
 
 def find(client: RedisClient, keys: Keys) -> Meta | None:
-    fields = dict(pairs(client.execute("HGETALL", keys.meta)))
+    fields = dict(pairs(client.at(keys).execute("HGETALL", keys.meta)))
     if not fields:
         return None
     version = fields.get(b"format", b"?").decode()
@@ -59,7 +62,19 @@ def find(client: RedisClient, keys: Keys) -> Meta | None:
             f"after {FORMAT_VERSION}; upgrade wordstorm"
         )
     settings = msgspec.json.decode(fields[b"settings"], type=Settings)
-    return Meta(fields[b"folder"], settings, fields[b"icu"].decode(), version)
+    return Meta(
+        fields[b"folder"], settings, fields[b"icu"].decode(), version, _tags(fields.get(b"tags"))
+    )
+
+
+def _tags(field: bytes | None) -> tuple[str, ...]:
+    return (*(field or b"").decode().split(),)
+
+
+def partitions(client: RedisClient, keys: Keys) -> list[Keys]:
+    """Unlike `find`, this answers for an index in any storage format, or one that is not there."""
+    tags = _tags(client.at(keys).execute("HGET", keys.meta, "tags"))
+    return [Keys(keys.index, tag) for tag in tags] or [keys]
 
 
 def require(client: RedisClient, keys: Keys) -> Meta:
@@ -68,17 +83,20 @@ def require(client: RedisClient, keys: Keys) -> Meta:
     raise NoIndexError(f"there is no index '{keys.index}'; `wordstorm indexes` lists them")
 
 
+def note_started(client: RedisClient, keys: Keys) -> None:
+    client.at(INDEXES).atomically([("ZADD", INDEXES, time.time(), keys.index)])
+
+
 def create(client: RedisClient, keys: Keys, meta: Meta) -> Meta:
-    """Make the index unless it exists, note that it was started now, and return what is stored."""
-    settings = msgspec.json.encode(meta.settings)
+    """Make an index, or one of its partitions, unless it exists. Return what is stored."""
+    client, settings = client.at(keys), msgspec.json.encode(meta.settings)
     fields: dict[str, Argument] = {"format": FORMAT_VERSION, "shards": SHARDS, "icu": meta.icu}
+    fields |= {"tags": " ".join(meta.tags)} if meta.tags else {}
     write = ("HSET", keys.meta, "folder", meta.folder, "settings", settings, *flat(fields.items()))
-    started = ("ZADD", INDEXES, time.time(), keys.index)
     public = ("HSET", keys.stats, "public", public_for(meta.settings))
     while (stored := find(client, keys)) is None:
         _purge(client, keys)  # of what an interrupted drop left
-        _unless_it_exists(client, keys, Batch([write, public, started]))
-    client.atomically([started])
+        _unless_it_exists(client, keys, Batch([write, public]))
     return stored
 
 
@@ -86,23 +104,45 @@ def save_settings(writer: Writer, settings: Settings) -> None:
     writer.add("HSET", writer.keys.meta, "settings", msgspec.json.encode(settings))
 
 
+def save_shared_settings(client: RedisClient, keys: Keys, settings: Settings) -> None:
+    """Those of an index that has several partitions, whose own `meta` no lease guards."""
+    _if_it_exists(
+        client, keys, Batch([("HSET", keys.meta, "settings", msgspec.json.encode(settings))])
+    )
+
+
 def attach(client: RedisClient, keys: Keys, folder: bytes) -> None:
     """Point the index at the place that its folder has moved to."""
-    client.atomically([("HSET", keys.meta, "folder", folder), ("DEL", keys.mount_ids)])
+    for it in (*partitions(client, keys), keys):
+        _if_it_exists(
+            client, it, Batch([("HSET", it.meta, "folder", folder), ("DEL", it.mount_ids)])
+        )
 
 
 def drop(client: RedisClient, keys: Keys) -> None:
-    """Delete the index, starting with `meta`, without which no spout or bolt writes to it."""
-    # The notice goes first. It is made of the lease, because a full Redis would refuse a new key.
-    if holder := lease.read(client, keys):
-        notice = dropped(holder.owner)
-        with contextlib.suppress(StoreError):  # the lease has just run out
-            client.execute_all(
-                [("RENAME", keys.lease, notice), ("EXPIRE", notice, _DROP_NOTICE_SECONDS)]
-            )
-    client.execute("DEL", keys.meta, keys.lease)
-    _purge(client, keys)
-    client.execute("ZREM", INDEXES, keys.index)
+    """Delete each partition, starting with `meta`, without which no spout or bolt writes to it.
+
+    The index's own `meta` goes last, as it says where they are. All must be within reach.
+    """
+    parts = partitions(client, keys)
+    holders = [lease.read(client.at(it), it) for it in parts]
+    for owner in {it.owner for it in holders if it}:
+        _give_notice(client, keys, owner)
+    for it in (*parts, *[keys] * (len(parts) > 1)):
+        client.at(it).execute("DEL", it.meta, it.lease)
+        _purge(client.at(it), it)
+    client.at(keys).execute("DEL", servers(keys.index))
+    client.at(INDEXES).execute("ZREM", INDEXES, keys.index)
+
+
+def _give_notice(client: RedisClient, keys: Keys, owner: str) -> None:
+    client = client.at(notice := dropped(owner))
+    try:
+        client.atomically([("SET", notice, 1, "EX", _DROP_NOTICE_SECONDS)])
+    except FullError:  # so it is made of a key that is there
+        client.execute_all(
+            [("RENAME", keys.stats, notice), ("EXPIRE", notice, _DROP_NOTICE_SECONDS)]
+        )
 
 
 def _purge(client: RedisClient, keys: Keys) -> None:
@@ -113,6 +153,12 @@ def _purge(client: RedisClient, keys: Keys) -> None:
                 return
         except FullError:
             client.execute("UNLINK", *found)
+
+
+def _if_it_exists(client: RedisClient, keys: Keys, batch: Batch) -> None:
+    client.at(keys).transact(
+        [keys.meta], [("EXISTS", keys.meta)], lambda it: batch if it[0] else None
+    )
 
 
 def _unless_it_exists(client: RedisClient, keys: Keys, batch: Batch) -> bool:

@@ -10,6 +10,7 @@ FORMAT_VERSION = 2
 SHARDS = 8  # shards 0 to 7 share out the vocabulary
 NAMES_SHARD = SHARDS  # and one more takes the key `names`
 
+OWN_SERVER = "own"
 INDEXES = "wordstorm:indexes"  # sorted set: index name, scored by when it was last started
 
 
@@ -27,22 +28,41 @@ def dropped(owner: str) -> str:
     return f"wordstorm:dropped:{owner}"
 
 
-class Keys:
-    """All of an index is under one hash tag, so every transaction stays in one slot."""
+def servers(index: str) -> str:
+    """Hash: partition -> the port of its own private Redis."""
+    return f"wordstorm:servers:{{{index}}}"
 
-    def __init__(self, index: str) -> None:
+
+def tag_of(index: str, partition: int, place: str) -> str:
+    """`place` is OWN_SERVER, or else whatever gives the tag a suitable slot."""
+    return f"{index}/{partition}/{place}"
+
+
+class Keys:
+    """All of a partition is under one hash tag, so every transaction stays in one slot.
+
+    An index's name is the tag of its only partition. If it has several, that tag holds just `meta`,
+    `fields` and `stats`, so that no client takes one partition's count for the whole.
+    """
+
+    def __init__(self, index: str, tag: str | None = None) -> None:
         if not re.fullmatch(r"[\w.-]{1,100}", index):
             raise UsageError(
                 f"{index!r} cannot name an index; use letters, digits, '.', '_' and '-'"
             )
-        self.index = index
-        self.prefix = prefix = f"wordstorm:{{{index}}}:"
+        self.index, self.tag = index, tag or index
+        self.is_one_of_several = self.tag != index
+        self.partition = int(self.tag.split("/")[1]) if self.is_one_of_several else 0
+        self.has_own_server = self.tag.endswith(f"/{OWN_SERVER}")
+        self.prefix = prefix = f"wordstorm:{{{self.tag}}}:"
+        # Never set. While a cluster moves a slot, it refuses any command that names a missing key.
+        self.absent = prefix + "absent"
 
         # Public. The first three are projections of the segments.
         self.counts = prefix + "counts"  # sorted set: word, scored by its total
         self.word_prefix = (prefix + "word:").encode()  # + WORD, hash: document id -> count
         self.names = prefix + "names"  # hash: document id -> name
-        self.meta = prefix + "meta"  # hash: format, folder, settings, shards, icu
+        self.meta = prefix + "meta"  # hash: format, folder, settings, shards, icu, tags
 
         # The index. Questions read these and the segments.
         self.manifest = prefix + "manifest"  # hash: segment id -> a bit for each piece, 1 if live
@@ -58,6 +78,7 @@ class Keys:
         self.queue = prefix + "queue"  # set: names of files that were noticed and not yet read
         self.run_id = prefix + "server"  # string: the run id that Redis last had
         self.synced = prefix + "synced"  # string that expires: a write for WAITAOF to wait for
+        self.peers = prefix + "ledger:peers"  # hash: another partition's file -> our Claim on it
 
         # Work on its way.
         self.tasks = prefix + "tasks"  # set: the blocks and merges that are open
@@ -68,6 +89,7 @@ class Keys:
 
         # Messages.
         self.requests = prefix + "requests"  # hash: request id -> Request to the spout
+        self.claims = prefix + "claims"  # hash: file id -> another partition's Claim on it
         self.strikes = prefix + "strikes"  # hash: FILE:PIECE -> splits begun and never finished
         self.problem = prefix + "problem"  # string that expires: a bolt's latest error
 

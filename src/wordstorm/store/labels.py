@@ -11,7 +11,7 @@ import msgspec
 import zstandard
 
 from wordstorm.model.errors import StoreError
-from wordstorm.model.ids import FileId
+from wordstorm.model.ids import PARTITION_BITS, FileId
 
 PAGE_FILES = 256
 _DAMAGED = "the stored names of files are damaged; run `wordstorm verify --repair`"
@@ -53,6 +53,8 @@ class Labels:
     def _unpack(self, pages: set[int]) -> None:
         try:
             for page in pages & self._packed.keys():
-                self._known |= _DECODER.decode(self._decompress(self._packed.pop(page)))
+                own = _DECODER.decode(self._decompress(self._packed.pop(page)))
+                base = page * PAGE_FILES >> PARTITION_BITS << PARTITION_BITS
+                self._known |= {FileId(base + id): it for id, it in own.items()} if base else own
         except zstandard.ZstdError:
             raise StoreError(_DAMAGED) from None

@@ -121,7 +121,7 @@ def is_attended(client: RedisClient, keys: Keys) -> bool:
 
 
 def was_dropped(client: RedisClient, owner: str) -> bool:
-    return bool(client.execute("EXISTS", dropped(owner)))
+    return bool(client.at(dropped(owner)).execute("EXISTS", dropped(owner)))
 
 
 def _taken(keys: Keys) -> LeaseError:

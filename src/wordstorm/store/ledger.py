@@ -19,7 +19,7 @@ SUMS = (
     *("incomplete", "words", "gone_words", "documents", "empty_documents"),
     "digests",  # of the files, each times its words. A sum does not depend on their order
 )
-_PAGE_PIECES = 32  # so that a line added to a long log does not rewrite the list of all of them
+PAGE_PIECES = 32  # so that a line added to a long log does not rewrite the list of all of them
 
 _encode = msgspec.msgpack.Encoder().encode
 _FILE = msgspec.msgpack.Decoder(FileRecord)
@@ -98,8 +98,8 @@ class Ledger:
         old = self.pieces.pop(file, [])
         if pieces:
             self.pieces[file] = pieces
-        for at in range(0, max(len(old), len(pieces)), _PAGE_PIECES):
-            if old[at : at + _PAGE_PIECES] != pieces[at : at + _PAGE_PIECES]:
+        for at in range(0, max(len(old), len(pieces)), PAGE_PIECES):
+            if old[at : at + PAGE_PIECES] != pieces[at : at + PAGE_PIECES]:
                 self._changed_pieces.add((file, at))
 
     def save_mount_ids(self, mount_ids: MountIds) -> None:
@@ -120,7 +120,7 @@ class Ledger:
         self._writer.add("HINCRBY", stats, torn.FIELD, -halves)
         self._writer.add("DEL", self._keys.labels, self._keys.pieces)
         for file, pieces in self.pieces.items():
-            self._changed_pieces.update((file, at) for at in range(0, len(pieces), _PAGE_PIECES))
+            self._changed_pieces.update((file, at) for at in range(0, len(pieces), PAGE_PIECES))
         self._changed_pages.update(self.labels)
         self._write_sums()
 
@@ -136,7 +136,7 @@ class Ledger:
             self._write_sums()
         if self._changed_pieces:
             pieces = {
-                f"{id}:{at}": self.pieces.get(id, [])[at : at + _PAGE_PIECES]
+                f"{id}:{at}": self.pieces.get(id, [])[at : at + PAGE_PIECES]
                 for id, at in self._changed_pieces
             }
             writer.set_fields(

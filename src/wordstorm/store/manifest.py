@@ -1,5 +1,6 @@
 """Which pieces of which segments are live? The spout's copy, written through at each commit."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -110,15 +111,25 @@ class Manifest:
             segment.live[place] = False
             self._changed.add(segment)
 
-    def locate(self, file: FileId, first_number: int = 0) -> dict[int, Location]:
-        """Return a file's live pieces by number, from `first_number` on."""
+    def locate(
+        self, file: FileId, first_number: int = 0, end_number: float = math.inf
+    ) -> dict[int, Location]:
+        """Return a file's live pieces by number, from `first_number` up to `end_number`."""
         found = {}
         for segment in self._segments_of.get(file, ()):
             files, numbers = segment.pieces["file"], segment.pieces["number"]
-            places = ((files == file) & (numbers >= first_number) & segment.live).nonzero()[0]
+            places = (
+                (files == file) & (numbers >= first_number) & (numbers < end_number) & segment.live
+            ).nonzero()[0]
             for number, place in zip(numbers[places].tolist(), places.tolist(), strict=True):
                 found[number] = Location(segment, place)
         return found
+
+    def empty_rows(self, location: Location) -> int:
+        """Return how many of a piece's rows have no words."""
+        source = SegmentSource(self._writer.client, self._keys)
+        segment = source.open(location.segment.id, whole=False)
+        return int((segment.lengths[segment.rows_of([location.place])] == 0).sum())
 
     def live_by_file(self) -> dict[FileId, list[Location]]:
         """Return each file's live pieces, in order."""

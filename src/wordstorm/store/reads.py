@@ -1,7 +1,6 @@
-"""How is an index read, apart from its segments? Nothing here needs a transaction or the lease."""
+"""How is a partition read, apart from its segments? This needs no transaction and no lease."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -11,8 +10,7 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
 from wordstorm.store import lease, updates
 from wordstorm.store.client import Command, RedisClient, batches, pairs
-from wordstorm.store.keys import INDEXES, Keys
-from wordstorm.store.labels import Labels
+from wordstorm.store.keys import Keys
 from wordstorm.store.lease import Lease
 
 _PAGE = 5000
@@ -34,13 +32,14 @@ class Summary(NamedTuple):
     damaged: list[SegmentId]
     lease: Lease | None
     problem: str | None
+    exists: bool
 
 
 class View(NamedTuple):
-    """One moment of an index."""
+    """One moment of a partition."""
 
     manifest: dict[SegmentId, bytes]
-    labels: Labels
+    labels: dict[int, bytes]  # by page
     stats: Stats
     owed: list[updates.Update]
     commonest: dict[bytes, int]  # in `counts`, which may not have had what it is owed
@@ -52,7 +51,7 @@ class Reader:
 
     def summary(self) -> Summary:
         keys = self.keys
-        stats, distinct, queued, owed, damaged, held, problem = self.client.execute_all(
+        stats, distinct, queued, owed, damaged, held, problem, exists = self.client.execute_all(
             [
                 ("HGETALL", keys.stats),
                 ("ZCARD", keys.counts),
@@ -61,22 +60,13 @@ class Reader:
                 ("SMEMBERS", keys.damaged),
                 ("GET", keys.lease),
                 ("GET", keys.problem),
+                ("EXISTS", keys.meta),
             ]
         )
         ids, said = sorted(SegmentId(id.decode()) for id in damaged), problem and problem.decode()
-        return Summary(_stats(stats), distinct, queued, owed, ids, lease.decode(held), said)
-
-    def stamp(self) -> str:
-        """Return a text that differs after any change to what a question or a receipt would say.
-
-        That is the counter `version`. The rest tells apart two states that share a number, as they
-        can once Redis has gone back in time, or the index has been dropped and made again.
-        """
-        keys = self.keys
-        reads = [("HGETALL", keys.stats), ("ZSCORE", INDEXES, keys.index)]
-        stats, started = self.client.execute_all(reads)
-        rest = zlib.crc32(repr((sorted(pairs(stats)), started)).encode())
-        return f"{_stats(stats)('version')}-{rest:08x}"
+        return Summary(
+            _stats(stats), distinct, queued, owed, ids, lease.decode(held), said, bool(exists)
+        )
 
     def view(self, *, commonest: int = 0) -> View:
         """A full Redis refuses even a transaction that only reads. So this compares versions."""
@@ -93,7 +83,7 @@ class Reader:
         owed, top = bounds or ([], [])
         return View(
             {SegmentId(id.decode()): bits for id, bits in sorted(pairs(manifest))},
-            Labels({int(page): data for page, data in pairs(pages)}),
+            {int(page): data for page, data in pairs(pages)},
             _stats(stats),
             list(map(updates.decode, owed)),
             _totals(top),
@@ -110,10 +100,16 @@ class Reader:
             return None
         return [int(float(score or 0)) for page in pages for score in page]
 
-    def commonest(self, n: int) -> list[tuple[str, int]]:
-        """Return the top of `counts` as it stands, to show progress by. It is no answer."""
-        found = _totals(self.client.execute(*self._top_of_counts(n)))
-        return [(word.decode(), total) for word, total in found.items()]
+    def commonest(self, n: int) -> list[bytes]:
+        return list(_totals(self.client.execute(*self._top_of_counts(n))))
+
+    def scores(self, words: Sequence[bytes]) -> list[int]:
+        return [
+            int(float(it or 0)) for it in self.client.execute("ZMSCORE", self.keys.counts, *words)
+        ]
+
+    def words(self) -> Iterator[list[bytes]]:
+        return (page[0::2] for page in self.client.scan("ZSCAN", self.keys.counts, _PAGE))
 
     def files(self) -> list[FileRecord]:
         decode = msgspec.msgpack.Decoder(FileRecord).decode

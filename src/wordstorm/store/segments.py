@@ -105,6 +105,6 @@ def delete_retired(client: RedisClient, keys: Keys) -> bool:
         retired = {SegmentId(it.decode()) for it in connection.execute("SMEMBERS", keys.retired)}
         needed = retired & updates.needed_segments(connection, keys) if retired else set()
         if dead := retired - needed:
-            sets = [("SREM", key, *dead) for key in (keys.damaged, keys.retired)]
-            connection.exchange(Batch([("UNLINK", *map(keys.segment, dead)), *sets]))
+            connection.execute("UNLINK", *map(keys.segment, dead))
+            connection.exchange(Batch(("SREM", it, *dead) for it in (keys.damaged, keys.retired)))
     return bool(needed)

@@ -25,8 +25,6 @@ def require_suitable(client: RedisClient) -> None:
     info = client.info()
     if version(info) < (7,):
         raise StoreError(f"{client} is version {info['redis_version']}; use 7 or later, or Valkey")
-    if info.get("cluster_enabled") == "1":
-        raise StoreError(f"{client} is in cluster mode; use a single primary")
     # The volatile policies evict only keys that expire, and no key that holds counts does.
     if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
         raise StoreError(f"{client} may evict counts ({policy}); set maxmemory-policy noeviction")

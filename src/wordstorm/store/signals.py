@@ -22,6 +22,7 @@ class Request(msgspec.Struct):
     """Asks the spout to catch up with the folder, and then to forget some files."""
 
     forget: list[str] = []
+    is_one_of_several: bool = False  # so the files may be another partition's
 
 
 class Answer(msgspec.Struct):
@@ -29,6 +30,7 @@ class Answer(msgspec.Struct):
     forgotten: list[str] = []
     blocking_problems: list[str] = []  # what could not be dealt with
     ignored: int = 0  # the files and directories that ignore files leave out
+    has_moves: bool = False  # files have left meanwhile, which other partitions may have yet to see
 
 
 class AtWork:

@@ -20,7 +20,7 @@ from wordstorm.model.errors import WordstormError
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
-from wordstorm.store.reads import Reader
+from wordstorm.store.partitions import IndexReader
 from wordstorm.web.pulse import Pulse
 from wordstorm.web.question import Question, Reply, in_worker
 
@@ -38,6 +38,11 @@ class Answered:
     reply: Reply
     file: BinaryIO  # has no name, and so goes when the last reader lets go of it
     at: float
+
+    def text(self) -> bytes:
+        if self.reply.body is not None:
+            return self.reply.body
+        return os.pread(self.file.fileno(), os.fstat(self.file.fileno()).st_size, 0)
 
     def rest_seconds(self, *, in_backlog: bool) -> float:
         """Return how long it is until a page may have it worked out again."""
@@ -69,6 +74,11 @@ class Answerer:
         # Or a worker would import from the current directory, where others may drop files.
         os.environ["PYTHONSAFEPATH"] = "1"
 
+    async def pinned(self, question: Question) -> Question:
+        """Name its index, so that it stays with that when another is started."""
+        name = question.index or await asyncio.to_thread(indexes.latest, self._client)
+        return dataclasses.replace(question, index=name)
+
     async def ask(self, question: Question, lane: Lane) -> Answered:
         """Give an answer that is of the index as it is now."""
         name, stamp = await asyncio.to_thread(self._stamp, question.index)
@@ -83,16 +93,20 @@ class Answerer:
             work = self._start(question, lane, stamp)
         return await self._wait_for(work)
 
-    async def refresh(self, question: Question, lane: Lane, pulse: Pulse) -> Answered:
+    async def refresh(self, question: Question, lane: Lane, pulse: Pulse | None) -> Answered:
         """Give a page an earlier answer while that rests. Its stamp shows that it is behind."""
         known, work = self._known.get(question), self._open.get(question)
-        if known and known.rest_seconds(in_backlog=bool(pulse.status and pulse.status.backlog)):
+        if known and known.rest_seconds(
+            in_backlog=bool(pulse and pulse.status and pulse.status.backlog)
+        ):
             return known
         return await (self._wait_for(work) if work and work.goes_on else self.ask(question, lane))
 
     def _stamp(self, name: str | None) -> tuple[str, str]:
         keys = Keys(name or indexes.latest(self._client))
-        return keys.index, Reader(self._client, keys).stamp()
+        return keys.index, IndexReader(
+            self._client, keys, indexes.partitions(self._client, keys)
+        ).stamp()
 
     def _start(self, question: Question, lane: Lane, stamp: str | None) -> _Work:
         def forget(task: asyncio.Task[Answered]) -> None:

@@ -30,6 +30,8 @@ from wordstorm.web.parameters import (
     known_only,
 )
 
+_CHEAP = {"stop_words", "spare_typed"}
+
 router = APIRouter(prefix="/api", dependencies=[Depends(known_only)])
 
 
@@ -37,7 +39,7 @@ def _lane(n: int, how: Options, small: Lane) -> Lane:
     """Return `small` for a short answer with no options, and a slower lane for others."""
     if not 0 < n <= MOST_LOOKED_UP or how.get("match") == "lemma":
         return "slow"
-    return "quick" if any(it for name, it in how.items() if name != "stop_words") else small
+    return "quick" if any(it for name, it in how.items() if name not in _CHEAP) else small
 
 
 @router.get("/top", response_model=list[rows.WordCount])
@@ -80,6 +82,7 @@ async def kwic(
     sample: int | None = None,
     seed: int | None = None,
     period: str | None = None,
+    spelled: Several = None,
     near: str | None = None,
     window: int | None = None,
     left: int | None = None,
@@ -88,7 +91,8 @@ async def kwic(
     n = (sample or 50) if n is None else n
     lane = _lane(n, how, "quick") if sort == "document" else "slow"
     how |= {"sort": sort, "width": width, "sample": sample, "seed": seed}
-    how |= {"period": period, "near": near, "window": window, "left": left, "right": right}
+    how |= {"period": period, "spelled": spelled}
+    how |= {"near": near, "window": window, "left": left, "right": right}
     return await ask.ask(lane, "kwic", just_one(listed, query, "query"), n=n, **how)
 
 

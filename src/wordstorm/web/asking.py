@@ -29,17 +29,21 @@ class Asking:
     format: Format
     offset: int | None = None
 
-    async def ask(self, lane: Lane, method: str, *arguments: Any, **options: Any) -> Response:
+    def question(self, method: str, *arguments: Any, **options: Any) -> Question:
         if self.offset is not None and not 0 < options["n"] <= _MOST_PAGE_ROWS:
             raise UsageError(f"with offset, n must be from 1 to {_MOST_PAGE_ROWS:,}")
-        shared = self.request.app.state
         frozen = tuple(
             (name, (*it,) if isinstance(it, list) else it) for name, it in options.items()
         )
-        index = self.index or shared.site.index
-        question = Question(index, method, arguments, frozen, self.offset, self.format)
+        index = self.index or self.request.app.state.site.index
+        return Question(index, method, arguments, frozen, self.offset, self.format)
+
+    async def ask(self, lane: Lane, method: str, *arguments: Any, **options: Any) -> Response:
+        shared, question = self.request.app.state, self.question(method, *arguments, **options)
         if "wordstorm-refresh" in self.request.headers:
-            asked = shared.answerer.refresh(question, lane, await shared.pulses.latest(index))
+            asked = shared.answerer.refresh(
+                question, lane, await shared.pulses.latest(question.index)
+            )
         else:
             asked = shared.answerer.ask(question, lane)
         answer, leaving = asyncio.create_task(asked), asyncio.create_task(self._until_gone())
@@ -62,13 +66,14 @@ class Asking:
 def _response(question: Question, found: Answered) -> Response:
     reply, kind = found.reply, "text/csv" if found.reply.is_csv else "application/json"
     notes = [it[:_NOTE_CHARACTERS] for it in reply.notes[:_MOST_NOTES]]
+    name = question.method + "-by-group" * bool(dict(question.options).get("group"))
     optional = {
         "Wordstorm-Notes": json.dumps(notes) if notes else None,
         "Wordstorm-Total": None if reply.total is None else str(reply.total),
         "Wordstorm-Stamp": reply.stamp,
         "Wordstorm-Rest": f"{found.rest_seconds(in_backlog=True):.2f}",
         "Wordstorm-Volatile": "true" if question.is_volatile else None,
-        "Content-Disposition": reply.is_csv and f'attachment; filename="{question.method}.csv"',
+        "Content-Disposition": reply.is_csv and f'attachment; filename="{name}.csv"',
     }
     headers = {name: value for name, value in optional.items() if isinstance(value, str)}
     if reply.body is not None:

@@ -10,16 +10,18 @@ import ipaddress
 import re
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wordstorm.web.listener import Address
-from wordstorm.web.refusals import is_read_by_a_person, page, paragraph, refusal, token_form
+from wordstorm.web.refusals import TOKEN_FORM, is_read_by_a_person, page, paragraph, refusal
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -28,6 +30,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+_FORM_BYTES = 4096
 _OF_A_PROXY = {
     "forwarded",
     "via",
@@ -65,6 +68,16 @@ def _is_among(given: list[str], accepted: list[str]) -> bool:
     return any(secrets.compare_digest(_digest(a), _digest(b)) for a in given for b in accepted)
 
 
+async def _typed_in(request: Request) -> list[str]:
+    """The form posts its token, which keeps that out of a proxy's log."""
+    body = b""
+    with suppress(ClientDisconnect):
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _FORM_BYTES:
+                break
+    return parse_qs(body.decode("latin-1")).get("token", [])
+
+
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -82,11 +95,13 @@ class Guard:
             await send(message)
 
         if scope["type"] == "http":
-            await (self._intercept(Request(scope)) or self._app)(scope, receive, with_headers)
+            await (await self._intercept(Request(scope, receive)) or self._app)(
+                scope, receive, with_headers
+            )
         elif scope["type"] == "lifespan":
             await self._app(scope, receive, send)
 
-    def _intercept(self, request: Request) -> Response | None:
+    async def _intercept(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers
         if path.startswith("/api/") and headers.get("sec-fetch-site") == "cross-site":
             return refusal(403, "other sites may not ask questions here")
@@ -95,13 +110,16 @@ class Guard:
         )
         # In an address a + may be a space, or itself.
         given = [*map(unquote, spelled), *request.query_params.getlist("token")]
-        if _is_among(given, self._tokens):
+        if request.method == "POST" and not path.startswith("/api/"):
+            given += await _typed_in(request)
+        request.state.is_let_in = _is_among(given, self._tokens)
+        if request.state.is_let_in:
             return (
                 None if path.startswith("/api/") or path == "/metrics" else self._signed_in(request)
             )
         bearer = headers.get("authorization", "").encode("latin-1").decode(errors="replace")
         is_addressed = is_loopback(re.sub(r":\d+$", "", headers.get("host", "")))
-        is_let_in = (
+        request.state.is_let_in = (
             _is_among([re.sub(r"(?i)^bearer +", "", bearer)], self._tokens)
             or _is_among([request.cookies.get(self._cookie, "")], [self._pass])
             or (is_addressed and self._is_from_the_owner(request))
@@ -109,7 +127,7 @@ class Guard:
         is_open = path == "/healthz" or (
             path == "/metrics" and is_addressed and not self._access.token
         )
-        if is_let_in or is_open:
+        if request.state.is_let_in or is_open:
             return None
         if not (is_addressed or self._access.token):
             return self._misaddressed(request)
@@ -132,7 +150,10 @@ class Guard:
         )
         response = RedirectResponse(f"./{view}" + (f"?{rest}" if rest else ""), 303)
         is_tls = request.headers.get("x-forwarded-proto") == "https"
-        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="lax", secure=is_tls)
+        # With no path, it is for the folder that the page is in, whatever a proxy calls that.
+        response.set_cookie(
+            self._cookie, self._pass, path=None, httponly=True, samesite="lax", secure=is_tls
+        )
         return response
 
     def _misaddressed(self, request: Request) -> Response:
@@ -155,4 +176,4 @@ class Guard:
             )
         why = "Open the link that wordstorm printed as it started, or give its token here."
         wrong = paragraph("That is not this server's token.") * is_wrong
-        return page(401, "This page needs a token", wrong, paragraph(why), token_form(request))
+        return page(401, "This page needs a token", wrong, paragraph(why), TOKEN_FORM)

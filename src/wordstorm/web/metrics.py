@@ -6,8 +6,12 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wordstorm.model.errors import NoIndexError, StoreError
+from wordstorm.analysis.words import WordRule
+from wordstorm.model.errors import NoIndexError, StoreError, UsageError
+from wordstorm.model.settings import Settings
 from wordstorm.query.index import Index
+from wordstorm.query.patterns import Parser
+from wordstorm.query.state import status as status_of
 from wordstorm.store import indexes
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
@@ -25,8 +29,8 @@ _GAUGES = {
 
 
 class _Indexes(Collector):
-    def __init__(self, client: RedisClient, index: str | None) -> None:
-        self._client, self._index = client, index
+    def __init__(self, client: RedisClient, index: str | None, words: tuple[str, ...]) -> None:
+        self._client, self._index, self._words = client, index, words
 
     def _is_current(self, name: str) -> bool:
         """A scrape must not be what migrates an index."""
@@ -35,10 +39,11 @@ class _Indexes(Collector):
     def collect(self) -> Iterator[Metric]:
         try:
             names = [it for it in indexes.names(self._client) if self._index in {None, it}]
-            statuses = [
-                Index(self._client, name).status() for name in names if self._is_current(name)
-            ]
-            memory = int(self._client.info()["used_memory"])
+            opened = [Index(self._client, name) for name in names if self._is_current(name)]
+            statuses = [status_of(it.reader, may_lag=True) for it in opened]
+            counts = [(it.name, word, it.count(word)) for it in opened for word in self._words]
+            by_node = {it.node: it.redis_memory_bytes for one in statuses for it in one.partitions}
+            memory = sum(by_node.values()) or int(self._client.info()["used_memory"])
         except (StoreError, NoIndexError):
             yield GaugeMetricFamily("wordstorm_redis_up", "1 if Redis answers", 0)
             return
@@ -59,9 +64,30 @@ class _Indexes(Collector):
             problems.add_metric([status.index], len(status.problems))
             replays.add_metric([status.index], status.replays)
         yield from (files, problems, replays, *gauges.values())
+        if counts:
+            followed = GaugeMetricFamily(
+                "wordstorm_word_count", "The count of a --metric-word", labels=["index", "word"]
+            )
+            for index, word, (row,) in counts:
+                followed.add_metric([index, word], row.count)
+            yield followed
 
 
-def exposition(client: RedisClient, index: str | None) -> bytes:
+def require_pattern(text: str) -> None:
+    """Refuse at the start what would fail every scrape."""
+    from wordstorm.query import expressions
+
+    pattern = Parser(WordRule(Settings(words="whitespace")), lambda _: False, lambda _: None).parse(
+        text
+    )
+    if not pattern.phrases:
+        raise UsageError(f"--metric-word '{text}' holds no word")
+    for word in (it for phrase in pattern.phrases for slot in phrase for it in slot):
+        if word.kind == "regex":
+            expressions.matcher(word.text, keep_case=True)
+
+
+def exposition(client: RedisClient, index: str | None, words: tuple[str, ...]) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Indexes(client, index))
+    registry.register(_Indexes(client, index, words))
     return generate_latest(registry)

@@ -6,7 +6,15 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from wordstorm.query import rows
 from wordstorm.web.asking import Ask, Paged
-from wordstorm.web.parameters import Listed, N, Narrow, NarrowWords, at_most_one, known_only
+from wordstorm.web.parameters import (
+    Listed,
+    N,
+    Narrow,
+    NarrowWords,
+    at_most_one,
+    just_one,
+    known_only,
+)
 from wordstorm.web.pulse import Pulse
 
 router = APIRouter(prefix="/api", dependencies=[Depends(known_only)])
@@ -40,6 +48,18 @@ async def excerpt(
 ) -> Response:
     sought = at_most_one(listed, word, "word")
     return await ask.ask("quick", "excerpt", sought, search, at, page, **how)
+
+
+@router.get("/spellings", response_model=list[rows.Spelling])
+async def spellings(
+    ask: Paged, how: NarrowWords, listed: Listed, word: str | None = None, n: N = 0
+) -> Response:
+    return await ask.ask("slow", "spellings", just_one(listed, word, "word"), n=n, **how)
+
+
+@router.get("/facts", response_model=list[rows.Fact])
+async def facts(ask: Ask, how: Narrow) -> Response:
+    return await ask.ask("quick", "facts", **how)
 
 
 @router.get("/values", response_model=list[rows.Value])

@@ -97,8 +97,8 @@ async def _forms(how: Narrow, match: Match | None = None, language: str | None =
 NarrowForms = Annotated[Options, Depends(_forms)]
 
 
-async def _words(how: NarrowForms, stop_words: StopWords) -> Options:
-    return how | {"stop_words": stop_words}
+async def _words(how: NarrowForms, stop_words: StopWords, spare_typed: bool = False) -> Options:
+    return how | {"stop_words": stop_words, "spare_typed": spare_typed}
 
 
 NarrowWords = Annotated[Options, Depends(_words)]

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from wordstorm.model.errors import NoIndexError, UsageError, WordstormError
-from wordstorm.query import tabular
+from wordstorm.query import state, tabular
 from wordstorm.query.index import Index
 from wordstorm.query.rows import Status
 from wordstorm.store import indexes, lease
@@ -68,10 +68,10 @@ class Pulses:
         try:
             names = sorted(indexes.names(site.client))
             index = Index(site.client, name)
-            stamp, status = index.reader.stamp(), index.status()
+            stamp, status = index.reader.stamp(), state.status(index.reader, may_lag=True)
             is_starting = not status.running and (
                 (site.is_counting and index.name == site.index)
-                or lease.read(site.client, index.reader.keys)
+                or any(lease.read(it.client, it.keys) for it in index.reader.parts)
             )
         except (NoIndexError, UsageError):
             return Pulse("missing", indexes=names)

@@ -14,7 +14,8 @@ from wordstorm.query import tabular
 from wordstorm.query.answers import Answer, Stream
 from wordstorm.query.browsing import Browser
 from wordstorm.query.periods import is_relative
-from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient, batches
+from wordstorm.store.address import PASSWORD_VARIABLE
+from wordstorm.store.client import RedisClient, batches
 
 LONGEST_SECONDS = 120
 

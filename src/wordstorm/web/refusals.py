@@ -16,6 +16,9 @@ _PAGE = """<!doctype html>
 </style>
 <main><h1>{title}</h1>{body}</main></html>
 """
+TOKEN_FORM = """<form method="post">
+<label>Token <input name="token" type="password" required autofocus></label><button>Open</button>
+</form>"""
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
@@ -34,17 +37,6 @@ def page(status: int, title: str, *markup: str) -> Response:
 
 def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
-
-
-def token_form(request: Request) -> str:
-    """It leads to the address that was asked for."""
-    kept = [
-        f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">'
-        for name, value in request.query_params.multi_items()
-        if name != "token"
-    ]
-    field = '<label>Token <input name="token" type="password" required autofocus></label>'
-    return f"<form>{''.join(kept)}{field}<button>Open</button></form>"
 
 
 def unknown_address(request: Request) -> Response:

@@ -34,9 +34,10 @@ def in_background(site: Site, host: str, port: int, token: str | None) -> Iterat
     access = Access(
         token, listener.is_own if not token and listener.can_tell_users_apart() else None
     )
+    closing = threading.Event()
     # Only asyncio's own loop calls the listener's `accept`. No header may stand in for the peer.
     config = uvicorn.Config(
-        Guard(application(site), access),
+        Guard(application(site, closing.is_set), access),
         loop="asyncio",
         proxy_headers=False,
         log_level="error",
@@ -48,5 +49,6 @@ def in_background(site: Site, host: str, port: int, token: str | None) -> Iterat
     try:
         yield f"http://{shown}:{listener.getsockname()[1]}/{query}"
     finally:
+        closing.set()
         web.should_exit = True
         thread.join(5)

@@ -5,7 +5,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from wordstorm.store.client import PASSWORD_VARIABLE, RedisClient
+from wordstorm.store.address import PASSWORD_VARIABLE
+from wordstorm.store.client import RedisClient
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Site:
     index: str | None  # for requests that name none
     is_counting: bool  # this process is the `run` of that index
     is_private: bool  # the Redis is wordstorm's own
+    metric_words: tuple[str, ...] = ()
 
     def command(self, name: str, index: str, last: str) -> str:
         """Return a line that reaches `index` from any shell of this user's. It has no password."""

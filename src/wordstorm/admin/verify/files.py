@@ -40,7 +40,11 @@ class FileCheck:
 
     def run(self, progress: Progress) -> None:
         ledger, settings = self._owner.ledger, self._owner.settings
-        scan = Scan(self._root, Selection(self._root, settings), ledger.mount_ids)
+        scan = Scan(
+            self._root,
+            Selection(self._root, settings, self._owner.writer.keys.partition),
+            ledger.mount_ids,
+        )
         for _ in scan.slices():
             pass
         still = {
@@ -81,6 +85,8 @@ class FileCheck:
             return
         if found is None or reading.content.digest != record.content.digest:
             self._behind(record, "has changed since it was counted")
+            return
+        if record.expired_at:  # what is left of it goes by its stored text
             return
         self._findings.verdict.files_checked += 1
         try:

@@ -35,6 +35,13 @@ class Findings:
         self.verdict.files_behind += 1
         self._add(what)
 
+    def take_in(self, other: Verdict, prefix: str) -> None:
+        for what in other.differences:
+            self._add(prefix + what)
+        self.verdict.more_differences += other.more_differences
+        self.verdict.files_checked += other.files_checked
+        self.verdict.files_behind += other.files_behind
+
     def _add(self, what: str) -> None:
         self.verdict.ok = False
         if len(self.verdict.differences) < _LISTED:

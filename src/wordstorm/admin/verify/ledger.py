@@ -1,5 +1,6 @@
 """Do the ledger, the manifest, the labels and the sums tell of the same files?"""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from wordstorm.admin.verify.findings import Findings
@@ -7,6 +8,7 @@ from wordstorm.model.errors import StoreError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.paths import display
+from wordstorm.store.labels import Labels
 from wordstorm.store.ledger import SUMS
 from wordstorm.store.manifest import Location
 from wordstorm.store.reads import Reader
@@ -28,7 +30,7 @@ def check_ledger(owner: Owner, findings: Findings) -> None:
     if view.stats("torn"):
         findings.damage("Redis has replayed half a transaction")
     try:
-        labels = view.labels.all()
+        labels = Labels(view.labels).all()
     except StoreError:
         labels = None
     if labels != {id: label for page in ledger.labels.values() for id, label in page.items()}:
@@ -50,13 +52,15 @@ def matched(
     pieces: list[PieceRecord], live: list[Location]
 ) -> Iterator[tuple[PieceRecord | None, list[Location]]]:
     """Group a file's live pieces under the records that rightly describe them, or else None."""
-    at = 0
-    by_number = {piece.number: piece for piece in pieces}
-    while at < len(live):
-        known, end = by_number.get(int(live[at].piece["number"])), at + 1
-        while known and end < len(live) and live[end].piece["number"] < known.end:
-            end += 1
-        sizes = [sum(it.piece[size] for it in live[at:end]) for size in ("words", "rows")]
-        is_right = known and [known.report.words, known.report.documents] == sizes
-        yield known if is_right else None, live[at:end]
-        at = end
+    numbers, at = [int(it.piece["number"]) for it in live], 0
+    for known in pieces:
+        start, end = (max(bisect_left(numbers, it), at) for it in (known.number, known.end))
+        yield from ((None, [it]) for it in live[at:start])
+        some, report, at = live[start:end], known.report, end
+        sizes = [sum(it.piece[size] for it in some) for size in ("words", "rows")]
+        has_its_start = report.has_expired or numbers[start:end][:1] == [known.number]
+        if has_its_start and [report.words, report.documents] == sizes:
+            yield known, some
+        elif some:
+            yield None, some
+    yield from ((None, [it]) for it in live[at:])

@@ -40,7 +40,8 @@ class Dispatcher:
     ) -> None:
         """`finish` looks in Redis, and if the task is done, deals with that and returns True."""
         now = self._clock()
-        self._in_flight[id] = _PendingTask(TaskTuple(id, kind, int(express), 0), finish, now, now)
+        task = TaskTuple(id, kind, int(express), 0, self._writer.keys.tag)
+        self._in_flight[id] = _PendingTask(task, finish, now, now)
 
     def withdraw(self, id: TaskId) -> None:
         self._in_flight.pop(id, None)

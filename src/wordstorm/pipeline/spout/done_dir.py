@@ -34,6 +34,9 @@ class DoneDirMover:
     def is_unclaimed(self, path: bytes) -> bool:
         return path in self.unclaimed or (path in self.problems and not is_claim(path))
 
+    def forget(self, record: FileRecord) -> None:
+        self._names.discard(record.name)
+
     def collect(self, item: PendingPath) -> Work:
         path = item.path
         self.problems.pop(path, None)
@@ -63,7 +66,7 @@ class DoneDirMover:
         if not is_steady or claims.is_being_written(source):
             self.unclaimed[path] = f"'{display(path)}' is still being written"
             return
-        claim = claims.claim(self._root, path)
+        claim = claims.claim(self._root, path, self._owner.writer.keys.partition)
         if refused_before := self._files.get(path):
             self._lifecycle.remove(refused_before)
         self._owner.jobs.start(claim, self.collect(item._replace(path=claim)), item.since)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 from wordstorm.model.errors import WordstormError
 from wordstorm.model.files import FileRecord
@@ -11,12 +12,19 @@ from wordstorm.source.paths import display
 from wordstorm.store.client import batches
 from wordstorm.store.ledger import Ledger
 
+T = TypeVar("T")
+
 _FILES_AT_ONCE = 500
 
 
-def forget(owner: Owner, wanted: list[str], forgotten: list[str]) -> Iterator[None]:
-    """Remove the departed files that `wanted` names, in slices, and list them in `forgotten`."""
-    records = _to_forget(owner.ledger, wanted) if wanted else []
+def forget(
+    owner: Owner, wanted: list[str], forgotten: list[str], *, lenient: bool = False
+) -> Iterator[None]:
+    """Remove the departed files that `wanted` names, in slices, and list them in `forgotten`.
+
+    Unless it is `lenient`, a name that means none of them is an error, and nothing is removed.
+    """
+    records = _to_forget(owner.ledger, wanted, lenient) if wanted else []
     for some in batches(sorted(records, key=lambda it: display(it.name)), _FILES_AT_ONCE):
         for record in some:
             # It may have come back since the first slice.
@@ -26,19 +34,27 @@ def forget(owner: Owner, wanted: list[str], forgotten: list[str]) -> Iterator[No
         yield
 
 
-def _to_forget(ledger: Ledger, wanted: list[str]) -> list[FileRecord]:
-    """Find the departed files that `wanted` names: each exactly, or else as a folder or a glob."""
+def _to_forget(ledger: Ledger, wanted: list[str], lenient: bool) -> list[FileRecord]:
     named = [(display(record.name), record) for record in ledger.files.values()]
     chosen: dict[FileId, FileRecord] = {}
     for path in wanted:
-        found = [record for name, record in named if name == path] or [
-            record
-            for name, record in named
-            if name.startswith(path.rstrip("/") + "/") or fnmatchcase(name, path)
-        ]
-        if not found:
-            raise WordstormError(f"there is no file '{path}'; `wordstorm files` lists them")
-        if all(record.is_in_place for record in found):
-            raise WordstormError(f"'{path}' is not gone; take it out of the folder first")
+        found = meant_by(path, named)
+        if not lenient and all(record.is_in_place for record in found):
+            raise refusal(path, exists=bool(found))
         chosen |= {record.id: record for record in found if not record.is_in_place}
     return list(chosen.values())
+
+
+def meant_by(path: str, named: list[tuple[str, T]]) -> list[T]:
+    """A path means the file of just that name, or else a folder or a glob."""
+    return [it for name, it in named if name == path] or [
+        it
+        for name, it in named
+        if name.startswith(path.rstrip("/") + "/") or fnmatchcase(name, path)
+    ]
+
+
+def refusal(path: str, *, exists: bool) -> WordstormError:
+    if exists:
+        return WordstormError(f"'{path}' is not gone; take it out of the folder first")
+    return WordstormError(f"there is no file '{path}'; `wordstorm files` lists them")

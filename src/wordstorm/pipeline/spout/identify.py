@@ -1,13 +1,14 @@
 """Which record does a file carry on? This tells the planner the facts, and takes its steps."""
 
 import os
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from wordstorm.model.files import FileRecord
 from wordstorm.pipeline.spout.jobs import Unlocked, Wait
 from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.spout.peers import Peers
 from wordstorm.source.claims import token_of
 from wordstorm.source.content import Sighting
 from wordstorm.source.paths import is_claim
@@ -44,6 +45,8 @@ class Identity(NamedTuple):
     sighting: Sighting
     was_moved: bool
     is_whole: bool  # all of the file was read, and not just what had been added
+    earlier: FileRecord | None  # the other partition's record that it carries on
+    superseded: list[FileRecord]  # that, and those of other partitions that give way to it
 
 
 class Identifier:
@@ -53,11 +56,12 @@ class Identifier:
         selection: Selection,
         owner: Owner,
         traces: Traces,
+        peers: Peers,
         recheck: Callable[[bytes, float], None],
     ) -> None:
         self._root, self._owner, self._traces, self._recheck = root, owner, traces, recheck
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
-        self._selection = selection
+        self._selection, self._peers = selection, peers
         self._claims = {token: it for at, it in self._files.items() if (token := token_of(at))}
 
     def identify(
@@ -73,10 +77,13 @@ class Identifier:
             case = self._case(item, reading, sightings, read_as)
             steps = plan(case, self._owner.policy)
             if not isinstance(first := steps[0], Inspect):
-                record, was_moved = self._perform(steps, item, name)
+                own_steps, earlier, superseded = self._without_shadows(steps)
+                record, was_moved = self._perform(own_steps, item, name)
                 if record.id in self._traces.by_file and not reading.is_deleted():
                     self._traces.drop(record)
-                return Identity(record, sightings[path], was_moved, after is None)
+                return Identity(
+                    record, sightings[path], was_moved, after is None, earlier, superseded
+                )
             sizes[first.path] |= {first.size, *(it.content.size for it in case.records.values())}
             if first.path == path:
                 sightings[path], after = (yield from _in_turns(reading.sight(sizes[path]))), None
@@ -91,6 +98,24 @@ class Identifier:
         if record and not record.is_in_place and not is_claim(item.path):
             self._set_aside(record, item.since)
         return self._files.get(item.path) or self._create(item.path, name())
+
+    def forget(self, record: FileRecord) -> None:
+        self._claims.pop(token_of(record.path) or b"", None)
+
+    def _without_shadows(
+        self, steps: list[Step]
+    ) -> tuple[list[Step], FileRecord | None, list[FileRecord]]:
+        """Another partition's record cannot be changed from here. It can only be claimed."""
+        own, earlier, superseded = list[Step](), None, []
+        for step in steps:
+            record = step.record if isinstance(step, Count | Remove | SetAside) else None
+            if not (record and self._peers.is_shadow(record)):
+                own.append(step)
+            elif not isinstance(step, SetAside):
+                superseded.append(record)
+                if isinstance(step, Count):
+                    own, earlier = [*own, Count(None)], record
+        return own, earlier, superseded
 
     def _create(self, path: bytes, name: bytes) -> FileRecord:
         record = self._lifecycle.create(path, name)
@@ -116,6 +141,13 @@ class Identifier:
         live = self._traces.families.live_of(path)
         involved = {*self._involved(path, live, status.st_ino, sightings[path])}
         records = {it: files[it] for it in (path, *involved) if it in files}
+        shadows, traces = (
+            self._peers.traces.matching(path, status.st_ino, sightings[path]),
+            self._traces.by_file,
+        )
+        if shadows:
+            records |= {it.record.path: it.record for it in shadows}
+            involved |= {it.record.path for it in shadows}
         listing = {it: found for it in involved - {path} if (found := self._listed(it))}
         if records or reading.is_long():
             here = self._listed(path)
@@ -126,7 +158,15 @@ class Identifier:
             now = listing.get(other)
             if not (now and (now == then or (now.inode == then.inode and now.size > then.size))):
                 sightings.pop(other, None)
-        return Present(path, live, item.since, records, listing, sightings, self._traces.by_file)
+        return Present(
+            path,
+            live,
+            item.since,
+            records,
+            listing,
+            sightings,
+            ChainMap(traces, self._peers.traces.by_file) if shadows else traces,
+        )
 
     def _involved(
         self, path: bytes, live: bytes, inode: int, sighting: Sighting

@@ -73,7 +73,7 @@ class Lifecycle:
             self.change(record, "read")
 
     def leave(self, record: FileRecord, at: float) -> None:
-        record.left_at = at
+        record.left_at, record.missed_at = at, time.time()
         self.change(record, "leave")
 
     def set_aside(self, record: FileRecord, left_at: float) -> None:

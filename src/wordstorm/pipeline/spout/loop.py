@@ -1,4 +1,4 @@
-"""Step one, the spout's: own the index, and turn changes in the folder into tasks."""
+"""Step one, the spout's: own a partition, and turn changes in the folder into tasks."""
 
 import contextlib
 import logging
@@ -11,10 +11,11 @@ from typing import NoReturn
 
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
 from wordstorm.model.ids import TaskId
-from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index
+from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index, open_partition
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.pipeline.spout.requests import Requests
+from wordstorm.pipeline.spout.retention import FindByDate
 from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.paths import path_bytes
@@ -46,24 +47,30 @@ class SpoutLoop:
         clock: Callable[[], float] = time.monotonic,
         watch: type[Watch] = Watch,
         *,
+        partition: int = 0,
         mend: Callable[[RedisClient, Keys], object],
+        find_by_date: FindByDate,
     ) -> None:
+        self._partition, self._find_by_date = partition, find_by_date
+        self.partitions: int | None = None  # how many the index has, once that is known
         self._config, self._tuning, self._clock = config, tuning or Tuning(), clock
-        self._client, self._keys = config.client(), config.keys()
+        self._keys = config.keys()  # the partition's, once the index has said which those are
+        self._client = config.client().at(self._keys)
         self._watch_kind, self._mend = watch, mend
         self._process = secrets.token_hex(8)
         self._watch: Watch | None = None
         self._active: tuple[Owner, Reconciler, Requests] | None = None
         self._errand: tuple[Future[object], str] | None = None
-        self._has_owned = self._dropped = self._has_news = False
+        self._has_owned = self._is_over = self._has_news = False
         self._retry_at, self._failures, self._reported_at = clock(), 0, clock()
         self._checked_at = clock()
         self.problem: str | None = None
 
     def step(self) -> list[TaskTuple]:
         """Work for a moment, and return the tuples to emit."""
+        self._has_news = False
         with self._recovering():
-            if self._active is None and not self._dropped and self._clock() >= self._retry_at:
+            if self._active is None and not self._is_over and self._clock() >= self._retry_at:
                 self._start()
             if self._active:
                 owner, reconciler, requests = self._active
@@ -79,16 +86,19 @@ class SpoutLoop:
                 self._active[0].dispatcher.on_ack_or_fail(task)
                 self._has_news = True
 
+    @property
+    def has_work(self) -> bool:
+        active = self._active
+        return self._has_news or bool(active and active[1].is_busy and active[0].is_ready)
+
     def rest(self, at_most: float = _IDLE_SECONDS) -> None:
         """Sleep until there may be something to do."""
-        has_news, self._has_news = self._has_news, False
         if self._active is None or self._watch is None:
             time.sleep(at_most)
             return
-        owner, reconciler, _ = self._active
-        if not has_news and not (reconciler.is_busy and owner.is_ready):
+        if not self.has_work:
             # Acks arrive only while the spout is awake, and a young task's is due sooner.
-            age = owner.dispatcher.youngest_seconds()
+            age = self._active[0].dispatcher.youngest_seconds()
             self._watch.wait(
                 at_most if age is None else min(_SOONEST_SECONDS + age / 8, _LATEST_SECONDS)
             )
@@ -102,13 +112,20 @@ class SpoutLoop:
             lease.release(self._client, self._keys, self._config.owner)
 
     def _start(self) -> None:
-        client, keys, config = self._client, self._keys, self._config
-        if lease.was_dropped(client, config.owner):
-            self._dropped = True
-            raise WordstormError(f"index '{keys.index}' has been dropped")
+        config, index = self._config, self._config.keys()
+        if lease.was_dropped(self._client, config.owner):
+            self._is_over = True
+            raise WordstormError(f"index '{index.index}' has been dropped")
         self._await_errand()
         folder = path_bytes(config.folder)
-        meta = open_index(client, keys, folder, config.settings)
+        whole = open_index(self._client, index, folder, config.settings, config.tags)
+        others, self.partitions = whole.partitions(index.index), whole.settings.partitions
+        if self._partition >= self.partitions:
+            self._is_over = True  # Storm has more spout tasks than that
+            return
+        self._keys = keys = others.pop(self._partition)
+        self._client = client = self._client.at(keys)
+        meta = open_partition(client, keys, whole)
         if not meta.is_current:
             from wordstorm.pipeline.migration import migrate  # with all that the bolts import
 
@@ -118,14 +135,17 @@ class SpoutLoop:
         if torn.is_torn(client, keys):
             self._run_errand(self._mend, "half a transaction is being mended")
         writer = Writer(client, keys, held, self._clock)
-        settings = changed_settings(meta.settings, config.settings)
+        settings = changed_settings(whole.settings, config.settings)
+        if settings != whole.settings and others:
+            indexes.save_shared_settings(client, index, settings)
         if settings != meta.settings:
             indexes.save_settings(writer, settings)
         owner, root = Owner(writer, settings, meta.icu, self._tuning), os.path.realpath(folder)
-        self._watch = self._watch or self._watch_kind(root, Selection(root, settings), self._clock)
+        selection = Selection(root, settings, self._partition)
+        self._watch = self._watch or self._watch_kind(root, selection, self._clock)
         for _ in self._watch.hints():
             pass  # the first scan covers these
-        reconciler = Reconciler(root, owner, self._watch)
+        reconciler = Reconciler(root, owner, self._watch, others, self._find_by_date)
         self._active = owner, reconciler, Requests(owner, reconciler)
 
     def _run_errand(self, errand: Callable[[RedisClient, Keys], object], what: str) -> NoReturn:

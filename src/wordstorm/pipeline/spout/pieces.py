@@ -8,11 +8,12 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from wordstorm.formats.interface import RawPiece
 from wordstorm.formats.pieces import Cut, Cutter
 from wordstorm.model.files import PieceRecord
-from wordstorm.model.receipts import combined
+from wordstorm.model.receipts import PieceReport, combined
 
 # How a file's bytes stand to those that were counted.
 Change = Literal["same", "grown", "edited"]
@@ -22,6 +23,7 @@ class Piece(NamedTuple):
     record: PieceRecord
     raw: RawPiece
     kept: tuple[int, ...]  # the numbers of the old records that it stands for; none if it is new
+    was: PieceRecord | None = None  # which had the text of a new one, if that is not new itself
 
 
 def compare(
@@ -48,6 +50,15 @@ def compare(
         yield held
 
 
+def adopt(
+    cutter: Cutter, old: list[PieceRecord], change: Change, now: float, first: int
+) -> Iterator[Piece]:
+    """Like `compare`, where `old` are stored in another partition. Only their times are kept."""
+    for piece in _pieces(cutter, old, change, now, first):
+        fresh = replace(piece.record, report=PieceReport())
+        yield Piece(fresh, piece.raw, (), piece.record if piece.kept else piece.was)
+
+
 def _pieces(
     cutter: Cutter, old: list[PieceRecord], change: Change, now: float, first: int
 ) -> Iterator[Piece]:
@@ -59,15 +70,15 @@ def _pieces(
         expected = bisect_left(numbers, number)
         found = _continued(cutter, old, expected, number) if expected < len(old) else None
         if found is None:
-            size, arrived, place = cutter.next_size(), now, bisect_right(ends, offset)
+            size, was, place = cutter.next_size(), None, bisect_right(ends, offset)
             if old and change == "same":  # another reader or another name makes no text new
                 place = min(place, len(old) - 1)
             if change != "edited" and place < len(old):
                 if 0 < ends[place] - offset < size:
                     size = cutter.finished_size(ends[place] - offset) or size
                 is_old = change == "same" or offset + size <= ends[-1] + 1
-                arrived = old[place].arrived if is_old else now
-            piece, cut = found = _new(cutter, size, number, arrived)
+                was = old[place] if is_old else None
+            piece, cut = found = _new(cutter, size, number, was or now)
             # After an edit, a fresh cut often falls where an old one did.
             alike = (it for it in by_digest.get(piece.record.digest, ()) if it.number >= number)
             if known := next(alike, None):
@@ -93,13 +104,17 @@ def _continued(
     if size == known.size:
         return Piece(known, cut.raw, (known.number,)), cut
     # Its unfinished end has grown. The lines before that are split again, but are not new.
-    return _new(cutter, size, number, known.arrived)
+    return _new(cutter, size, number, known)
 
 
-def _new(cutter: Cutter, size: int, number: int, arrived: float) -> tuple[Piece, Cut]:
-    cut = cutter.peek(size)
+def _new(cutter: Cutter, size: int, number: int, age: PieceRecord | float) -> tuple[Piece, Cut]:
+    """`age` is the record that had its text, or else when that arrived."""
+    cut, (was, arrived) = (
+        cutter.peek(size),
+        (age, age.arrived) if isinstance(age, PieceRecord) else (None, age),
+    )
     record = PieceRecord(number, number + 1, size, _digest(cutter, cut.raw), arrived)
-    return Piece(record, cut.raw, ()), cut
+    return Piece(record, cut.raw, (), was), cut
 
 
 def _joined(cutter: Cutter, first: Piece, second: Piece) -> Piece:

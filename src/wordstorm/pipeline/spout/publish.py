@@ -4,9 +4,15 @@ In one commit, which changes the ledger and the manifest and records what the pu
 Nothing else changes what counts.
 """
 
-from bisect import bisect_left
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+from msgspec.structs import replace
+
+from wordstorm.model.arrays import Array
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import Content, FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
@@ -58,6 +64,47 @@ class Publisher:
             changes += [("added", added[number])] if number in added else []
         self._projector.owe(record, changes, is_new=not old, express=express)
 
+    def expire(self, record: FileRecord, rests: Mapping[int, Location | None]) -> None:
+        """Take out the live pieces of these numbers, each for any staged one with what is left.
+
+        Raise SegmentError, and change nothing, if one cannot be read.
+        """
+        if not rests:
+            return
+        live, pieces = self._manifest.locate(record.id), [*self._ledger.pieces[record.id]]
+        changes: list[Change] = []
+        for number, rest in sorted(rests.items()):
+            at = bisect_right(pieces, number, key=lambda it: it.number) - 1
+            report = self._less(pieces[at].report, live[number], rest, record.many_documents)
+            pieces[at] = replace(pieces[at], report=report)
+            changes.append(("removed", live[number]))
+            changes += [("added", rest)] if rest else []
+        self._manifest.delete(live[number] for number in rests)
+        self._manifest.publish(filter(None, rests.values()))
+        bad_lines, record.expired_at = record.bad_lines, time.time()
+        self._describe(record, Version(pieces, many_documents=record.many_documents))
+        record.bad_lines, record.reason = (
+            (bad_lines, record.reason) if record.documents else (0, None)
+        )
+        self._projector.owe(record, changes)
+
+    def _less(
+        self, report: PieceReport, old: Location, rest: Location | None, has_records: bool
+    ) -> PieceReport:
+        def sizes(it: Location | None) -> Array:
+            if it is None:
+                return np.zeros(3, np.int64)
+            empty = self._manifest.empty_rows(it) if has_records and report.empty_documents else 0
+            return np.array([it.piece["words"], it.piece["rows"], empty])
+
+        if report.documents == old.piece["rows"] and not rest:
+            return PieceReport(has_expired=True)
+        before = np.array([report.words, report.documents, report.empty_documents])
+        words, documents, empty = (before - sizes(old) + sizes(rest)).tolist()
+        return replace(
+            report, words=words, documents=documents, empty_documents=empty, has_expired=True
+        )
+
     def discard(self, version: Version) -> None:
         """Give up a version, none of whose pieces may still be in a block."""
         self._manifest.discard(it.location for it in version.staged if it.location)
@@ -79,7 +126,9 @@ class Publisher:
         if version.many_documents or not version.pieces:
             record.documents, record.empty_documents = report.documents, report.empty_documents
         else:
-            record.documents, record.empty_documents = 1, int(not report.words)
+            record.documents = int(not report.is_all_expired)
+            record.empty_documents = record.documents * (not report.words)
+        record.expired_at = (record.expired_at or time.time()) * report.has_expired
         self._ledger.save_pieces(record.id, version.pieces)
         self._ledger.save(record)
 
@@ -87,7 +136,9 @@ class Publisher:
         if not pieces:
             return {}
         live = self._manifest.locate(file, pieces[0].number)
-        if self._manifest.unreadable and any(piece.number not in live for piece in pieces):
+        if self._manifest.unreadable and any(
+            it.number not in live and not it.report.is_all_expired for it in pieces
+        ):
             raise SegmentError(min(self._manifest.unreadable))
         numbers = sorted(live)
         spans = ((bisect_left(numbers, it.number), bisect_left(numbers, it.end)) for it in pieces)

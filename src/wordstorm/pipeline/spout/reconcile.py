@@ -5,13 +5,16 @@ import stat
 import time
 from collections.abc import Iterator
 
+from wordstorm.model.files import FileRecord
 from wordstorm.pipeline.spout.absences import Absences
 from wordstorm.pipeline.spout.done_dir import DoneDirMover
 from wordstorm.pipeline.spout.forecast import Forecast
 from wordstorm.pipeline.spout.identify import Identifier
 from wordstorm.pipeline.spout.jobs import Work
 from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.spout.peers import Peers
 from wordstorm.pipeline.spout.recount import Recounter
+from wordstorm.pipeline.spout.retention import FindByDate, Retention
 from wordstorm.pipeline.spout.scans import Scans
 from wordstorm.source.displaced import Displaced
 from wordstorm.source.paths import is_claim
@@ -20,6 +23,7 @@ from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan
 from wordstorm.source.traces import Traces
 from wordstorm.source.watch import EVENT_LAG_SECONDS, Hint, Watch
 from wordstorm.store import server
+from wordstorm.store.keys import Keys
 
 _NEW_FILES_PER_TURN = 5
 _MOST_READY_JOBS = 64  # each may hold a file open
@@ -29,13 +33,17 @@ _LISTED_PROBLEMS = 10
 class Reconciler:
     """Lives as long as its ledger. It starts from a full scan, so it needs no earlier state."""
 
-    def __init__(self, root: bytes, owner: Owner, watch: Watch) -> None:
+    def __init__(
+        self, root: bytes, owner: Owner, watch: Watch, others: list[Keys], find_by_date: FindByDate
+    ) -> None:
         self._root, self._owner, self._watch = root, owner, watch
         self._ledger, self._jobs, self._tuning = owner.ledger, owner.jobs, owner.tuning
         self._clock, self._selection = owner.writer.clock, watch.selection
         self._traces = traces = Traces(owner.ledger.files, self._tuning.gone_seconds)
-        identifier = Identifier(root, watch.selection, owner, traces, self._recheck)
-        self._recounter = Recounter(root, owner, traces, identifier)
+        self.peers = peers = Peers(root, owner, others, traces, self._recheck)
+        self._identifier = Identifier(root, watch.selection, owner, traces, peers, self._recheck)
+        self._recounter = Recounter(root, owner, traces, peers, self._identifier)
+        self.retention = Retention(owner, find_by_date, self._forget)
         self._mover = (
             DoneDirMover(root, owner, self._recounter) if owner.policy.moves_files else None
         )
@@ -55,7 +63,9 @@ class Reconciler:
         for hint in self._watch.hints():
             self._take(hint)
         self._jobs.wake()
-        for item in self._pending.take_express() if self.scans.last else ():
+        self.peers.step()
+        self.retention.step()
+        for item in self._pending.take_express() if self._may_begin() else ():
             if self._owner.writer.is_full:
                 self._pending.put_off(item._replace(express=False), self._clock())
             else:
@@ -66,7 +76,7 @@ class Reconciler:
         seconds = self._tuning.step_seconds / (10 if is_awaited else 1)
         scanning = self.scans.step(time.monotonic() + seconds)
         working = self._work(time.monotonic() + seconds)
-        self.is_busy = scanning or working
+        self.is_busy = scanning or working or self.peers.is_awaited
         self._owner.stager.seal(more_to_come=working)
 
     def scan_now(self) -> None:
@@ -82,7 +92,14 @@ class Reconciler:
 
     def has_work_since(self, moment: float) -> bool:
         """Is anything unfinished that was noticed at or before `moment`?"""
-        return self._has_reading_since(moment) or self.has_missing_since(moment)
+        is_known = self._has_reading_since(moment) or self.has_missing_since(moment)
+        return is_known or self.peers.claims.has_any_since(moment)
+
+    def has_moves_since(self, moment: float) -> bool:
+        """Has anything happened since then that other partitions have a part in?"""
+        time_of_day = time.time() - (self._clock() - moment)
+        has_left = any(it.record.missed_at >= time_of_day for it in self._traces.by_file.values())
+        return has_left or self.peers.claims.last_at >= moment
 
     def has_missing_since(self, moment: float, *, unconfirmed: bool = False) -> bool:
         missing = self._absences.oldest(unconfirmed=unconfirmed)
@@ -116,6 +133,16 @@ class Reconciler:
         is_known = self._jobs.has_any_since(moment) or self._pending.holds_any_since(moment)
         return is_known or self._displaced.has_any_since(moment)
 
+    def _may_begin(self) -> bool:
+        return self.scans.last is not None and not self.peers.is_awaited
+
+    def _forget(self, record: FileRecord) -> None:
+        """Let go of all that is kept in memory about a file whose record has been removed."""
+        self._traces.drop(record)
+        self._identifier.forget(record)
+        if self._mover:
+            self._mover.forget(record)
+
     def _take(self, hint: Hint) -> None:
         kind, at, path, moved_to = hint
         if kind == "folder left":
@@ -124,8 +151,10 @@ class Reconciler:
             self.scans.ask_for(at)
         elif kind in {"deleted", "moved", "moved out"}:
             self._traces.left(path, at, moved_to, moved_out=kind == "moved out")
+            comes_here = moved_to is not None and self._selection.owns(moved_to)
+            self.peers.take(hint, is_own=self._selection.owns(path), comes_here=comes_here)
             unread = self._pending.get(path)
-            if unread and moved_to and self._selection.counts(moved_to):
+            if unread and moved_to and comes_here and self._selection.counts(moved_to):
                 self._notice(unread._replace(path=moved_to), may_pass=False)
         else:
             self._traces.written(path, at)
@@ -141,8 +170,9 @@ class Reconciler:
             self._ledger.set_queued(item.path, True)
 
     def _recheck(self, path: bytes, since: float) -> None:
-        self._recounter.to_recheck.add(path)
-        self._notice(PendingPath(path, since, ready=True), may_pass=False)
+        if self._selection.owns(path):
+            self._recounter.to_recheck.add(path)
+            self._notice(PendingPath(path, since, ready=True), may_pass=False)
 
     def _ask_for_scans(self) -> None:
         if (missing := self._traces.take_first_missing()) is not None:
@@ -166,6 +196,7 @@ class Reconciler:
         self._owner.writer.lease.sees_folder = not scan.hides(b"")
         self._ledger.save_mount_ids(scan.mount_ids)
         self._forget_problems_of_all_but(scan)
+        self.peers.scanned(scan, began)
         yield from self._absences.trace(scan, began, ended)
         yield from self._notice_changes(
             scan, self._displaced.noticed_at(scan, self._pending, ended)
@@ -220,7 +251,7 @@ class Reconciler:
         now = self._clock()
         for begun in range(_NEW_FILES_PER_TURN):
             room = self._owner.has_room() and self._jobs.ready() < _MOST_READY_JOBS
-            item = self._pending.take(now) if room and self.scans.last else None
+            item = self._pending.take(now) if room and self._may_begin() else None
             if item is None:
                 return begun > 0
             self._begin(item, now)

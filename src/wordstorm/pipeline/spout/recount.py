@@ -16,6 +16,7 @@ from wordstorm.pipeline.spout.bookmarks import Bookmark, Bookmarks
 from wordstorm.pipeline.spout.identify import Identifier, Identity, UnsettledError
 from wordstorm.pipeline.spout.jobs import Released, Unlocked, Wait, Work
 from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.spout.peers import Peers
 from wordstorm.pipeline.spout.pieces import Change
 from wordstorm.pipeline.spout.publish import Version
 from wordstorm.pipeline.spout.versions import stage_version
@@ -45,6 +46,7 @@ class _Attempt:
     record: FileRecord | None = None  # which it has locked
     version: Version = field(default_factory=Version)
     unsettled: UnsettledError | None = None
+    superseded: list[FileRecord] = field(default_factory=list)  # in other partitions
 
 
 @contextmanager
@@ -70,7 +72,10 @@ def _change(record: FileRecord, sighting: Sighting) -> Change:
 
 
 class Recounter:
-    def __init__(self, root: bytes, owner: Owner, traces: Traces, identifier: Identifier) -> None:
+    def __init__(
+        self, root: bytes, owner: Owner, traces: Traces, peers: Peers, identifier: Identifier
+    ) -> None:
+        self._peers = peers
         self._root, self._owner, self._traces, self._identifier = root, owner, traces, identifier
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
         self._clock = owner.writer.clock
@@ -168,26 +173,28 @@ class Recounter:
             )
             record = attempt.record = found.record
             owner.jobs.lock(record.id)
+            attempt.superseded = found.superseded
             if error := found.sighting.error:
                 raise error
-            change = _change(record, found.sighting)
+            change = _change(found.earlier or record, found.sighting)
             is_as_counted = record.state == "counted" and not found.was_moved
             if is_as_counted and change == "same" and record.edition == edition():
                 self._confirm(attempt, found)
                 return
             has_grown = is_as_counted and change == "grown" and not it.is_compressed
-            earlier = self.bookmarks.of(record) if has_grown else None
+            start = self.bookmarks.of(record) if has_grown else None
+            start_from = self._peers.pieces_of(found.earlier) if found.earlier else start
             # It may have been on its way when a bolt died.
             suspect = record.state == "waiting" and record.signature is not None
             self._lifecycle.begin(record, it.status, found.sighting.content)
             self._traces.refresh(record)
             express = item.express and not it.is_long()
             bookmark = yield from stage_version(
-                owner, record, it, version, change, earlier, express=express, suspect=suspect
+                owner, record, it, version, change, start_from, express=express, suspect=suspect
             )
         if version.content.digest != found.sighting.content.digest:
             raise UnsettledError  # these are not the bytes that were identified
-        yield from self._publish(record, version, bookmark, express)
+        yield from self._publish(attempt, record, bookmark, express)
         self._confirm(attempt, found)
 
     def _trusted_bookmark(self, path: bytes, reading: Reading) -> Bookmark | None:
@@ -198,19 +205,26 @@ class Recounter:
         return bookmark if bookmark and reading.goes_on_from(bookmark.position) else None
 
     def _publish(
-        self, record: FileRecord, version: Version, bookmark: Bookmark | None, express: bool
+        self, attempt: _Attempt, record: FileRecord, bookmark: Bookmark | None, express: bool
     ) -> Work:
+        version = attempt.version
         if version.staged:
             yield Released(record.id)
         if errors := [piece.error for piece in version.staged if piece.error]:
             raise min(errors, key=lambda it: it.verdict == "pass").exception()
         version.remarks = as_reason(remarks(version.report()))
         self._lifecycle.publish(record, version, express=express)
+        self._claim(attempt)
         self.bookmarks.put(record, bookmark)
         self._traces.refresh(record)
         yield Released(record.id)  # so that `counted` holds for redis-cli too
 
+    def _claim(self, attempt: _Attempt) -> None:
+        self._peers.claim(attempt.superseded, attempt.item.since)
+        attempt.superseded = []
+
     def _confirm(self, attempt: _Attempt, found: Identity) -> None:
+        self._claim(attempt)
         is_checked = found.is_whole and not attempt.is_blind
         self._lifecycle.confirm(found.record, attempt.status, is_checked=is_checked)
         self.bookmarks.note_read(found.record, is_whole=found.is_whole)
@@ -231,6 +245,7 @@ class Recounter:
         else:
             event: Event = "skip" if isinstance(error, NotTextError) else "fail"
             self._lifecycle.refuse(record, event, str(error), None if attempt.is_blind else status)
+            self._claim(attempt)
             yield Released(record.id)
 
     def _has_changed(self, path: bytes, seen: Signature) -> bool:

@@ -50,11 +50,21 @@ class Requests:
         while not reconciler.scans.last or reconciler.scans.last[0] < asked:
             yield None
         scanned, answer = reconciler.scans.last[1], Answer()
+        while not reconciler.peers.has_seen_a_scan_since(asked):
+            yield None
         yield from catch_up()
         reconciler.check_now(scanned)
         yield from catch_up()
+        reconciler.retention.sweep_now(scanned)
+        now = self._clock()
+        while not reconciler.retention.has_swept_since(now):
+            yield None
+        yield from catch_up()
+        reconciler.peers.claims.honour()
         try:
-            yield from forget(owner, request.forget, answer.forgotten)
+            yield from forget(
+                owner, request.forget, answer.forgotten, lenient=request.is_one_of_several
+            )
         except WordstormError as error:
             yield Answer(error=str(error))
             return
@@ -62,5 +72,5 @@ class Requests:
         while owner.projector.owes_any_until(latest, additions=not is_making_room()):
             yield None
         answer.blocking_problems = reconciler.blocking_problems()
-        answer.ignored = reconciler.ignored
+        answer.ignored, answer.has_moves = reconciler.ignored, reconciler.has_moves_since(asked)
         yield answer

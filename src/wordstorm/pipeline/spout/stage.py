@@ -91,7 +91,7 @@ class Stager:
         is_young = self._writer.clock() - block.begun_at < tuning.scrap_seconds
         is_scrap = is_young and block.size < tuning.block_bytes // _SCRAPS_TO_A_BLOCK
         in_flight = self._dispatcher.in_flight
-        bolts_have_work = in_flight("block") or in_flight("update") > 1
+        bolts_have_work = tuning.shares_bolts or in_flight("block") or in_flight("update") > 1
         may_wait = more_to_come and not self.is_full() and (is_scrap or bolts_have_work)
         if self._bulk.pieces and not may_wait:
             self._submit(self._bulk, express=False)

@@ -6,7 +6,9 @@ from collections.abc import Generator
 from itertools import chain
 
 from wordstorm.formats.pieces import Cutter
-from wordstorm.model.files import FileRecord
+from wordstorm.model.files import FileRecord, PieceRecord
+from wordstorm.model.receipts import PieceReport
+from wordstorm.model.settings import Settings
 from wordstorm.pipeline.spout import pieces
 from wordstorm.pipeline.spout.bookmarks import Bookmark
 from wordstorm.pipeline.spout.jobs import Wait
@@ -25,13 +27,18 @@ def stage_version(
     reading: Reading,
     version: Version,
     change: Change,
-    bookmark: Bookmark | None,
+    start: Bookmark | list[PieceRecord] | None,
     *,
     express: bool,
     suspect: bool,
 ) -> Generator[Wait | float, None, Bookmark | None]:
-    """Fill `version` in, reading on from `bookmark` if there is one. Return the next bookmark."""
-    old, piece_bytes = owner.ledger.pieces.get(record.id, []), owner.tuning.piece_bytes
+    """Fill `version` in, and return the next bookmark.
+
+    `start` is a bookmark to read on from, or the file's pieces as another partition had them.
+    """
+    bookmark, is_adopted = start if isinstance(start, Bookmark) else None, isinstance(start, list)
+    old = start if isinstance(start, list) else owner.ledger.pieces.get(record.id, [])
+    piece_bytes = owner.tuning.piece_bytes
     if bookmark:
         version.pieces, old = old[: bookmark.settled], old[bookmark.settled :]
         version.kept = {it.number for it in version.pieces}
@@ -47,13 +54,16 @@ def stage_version(
     # A bolt splits an express block in the middle of another, and cannot answer Storm meanwhile.
     may_pass = express and not format.is_sandboxed
     first_number = old[0].number if bookmark else 0
-    for piece in pieces.compare(cutter, old, change, time.time(), first_number):
+    compare = pieces.adopt if is_adopted else pieces.compare
+    for piece in compare(cutter, old, change, time.time(), first_number):
         if last and not express and (not piece.kept or piece.record.size > piece_bytes // 2):
             yield Wait.TURN
         last.append(piece)
         version.pieces.append(piece.record)
         version.kept.update(piece.kept)
-        if not piece.kept:
+        if not piece.kept and _has_expired(piece, owner.settings):
+            piece.record.report = PieceReport(has_expired=True)
+        elif not piece.kept:
             most_records = format.most_records(piece.raw.data) if cutter.has_records else 0
             first = owner.ledger.new_ids(most_records) if most_records else 0
             number, arrived = piece.record.number, piece.record.arrived
@@ -63,6 +73,16 @@ def stage_version(
     version.encoding, version.decoding = reading.encoding, reading.decoding_report()
     is_worth_it = version.content.size >= owner.tuning.bookmark_bytes and format.can_grow
     return _bookmark(reading, version, cutter, last) if is_worth_it else None
+
+
+def _has_expired(piece: Piece, settings: Settings) -> bool:
+    """Is it old text that is only being split again?"""
+    if not piece.was:
+        return False
+    seconds = settings.keep_seconds if settings.keep_by == "arrival" else None
+    return piece.was.report.is_all_expired or bool(
+        seconds and piece.was.arrived < time.time() - seconds
+    )
 
 
 def _bookmark(

@@ -80,6 +80,12 @@ class Evidence:
         is_copy = rotates(record.path, path) or name_of(path).plain == record.path != path
         return is_copy and sighting.content.size < known.size and sighting.opens_like(known)
 
+    def is_earlier_self(self, record: FileRecord) -> bool:
+        """Has the record left, and is it of this very file, when that was shorter?"""
+        path, is_telling = self._case.path, record.content.size >= SHORT_BYTES
+        is_its_inode = not record.is_in_place and self._has_inode(path, record)
+        return is_telling and is_its_inode and self.begins_with(path, record)
+
     def _is_later_name(self, path: bytes, record: FileRecord) -> bool:
         """A log can be renamed faster than it is read, so it may turn up at any later time."""
         if not name_of(path).is_log or not are_related(record.path, path):

@@ -80,6 +80,9 @@ class _Planner:
         evidence = self._evidence
         if not record.is_in_place and evidence.is_same(record):
             return True
+        # A file that grows as it moves can be counted in partitions that are out of touch.
+        if self._policy.has_partitions and evidence.is_earlier_self(record):
+            return True
         return evidence.was_renamed_to(self._path, record) and evidence.has_left(record)
 
     def _grown(self, own: FileRecord) -> list[Step]:

@@ -1,0 +1,20 @@
+"""Which partition does a path belong to? This is part of the storage format.
+
+A file's rotated, compressed and backup names all go where it does. A log goes by its name without
+its folder, since rotation and `mv` take logs elsewhere while they grow.
+"""
+
+import zlib
+
+from wordstorm.source.claims import partition_of_claim
+from wordstorm.source.paths import is_claim
+from wordstorm.source.rotation import name_of, original_of
+
+
+def partition_of(path: bytes, partitions: int) -> int:
+    if is_claim(path):
+        return partition_of_claim(path) % partitions
+    name = name_of(path)
+    if original := original_of(name.live):
+        name = name_of(original)
+    return zlib.crc32(name.family if name.is_log else name.live) % partitions
