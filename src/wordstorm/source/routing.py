@@ -10,10 +10,17 @@ from wordstorm.source.claims import partition_of_claim
 from wordstorm.source.paths import is_claim
 from wordstorm.source.rotation import name_of, original_of
 
+_TELLING_EXTENSIONS = frozenset(b"gz bz2 xz zst bak backup orig out err".split())
+
 
 def partition_of(path: bytes, partitions: int) -> int:
     if is_claim(path):
         return partition_of_claim(path) % partitions
+    # Every spout routes every path, so the usual name is spared the patterns.
+    last = path.rpartition(b"/")[2].lower()
+    _, dot, extension = last.rpartition(b".")
+    if dot and extension.isalpha() and extension not in _TELLING_EXTENSIONS and b"log" not in last:
+        return zlib.crc32(path) % partitions
     name = name_of(path)
     if original := original_of(name.live):
         name = name_of(original)

@@ -23,7 +23,7 @@ _ALWAYS_IGNORED = re.compile(
     rb"|.*\.sb-[0-9a-f]{8}-\w{6}|thumbs\.db|desktop\.ini|__macosx",
     re.IGNORECASE | re.DOTALL,
 )
-_REMEMBERED_DIRECTORIES = 1024
+_REMEMBERED_DIRECTORIES = 16_384
 
 Rules = tuple[tuple[int, "GitIgnoreSpec"], ...]  # each with the length of its directory's prefix
 
@@ -36,7 +36,7 @@ class Selection:
     """
 
     def __init__(self, root: bytes, settings: Settings, partition: int = 0) -> None:
-        self.partition, self._partitions = partition, settings.partitions
+        self.partition, self.partitions = partition, settings.partitions
         self.known_others: Container[bytes] = ()  # some of the paths that it does not own
         self._root, self._has_ignore_files = root, settings.ignore
         self._include, self._exclude = _any_of(settings.include), _any_of(settings.exclude)
@@ -49,10 +49,10 @@ class Selection:
 
     def owns(self, path: bytes) -> bool:
         """Is this path this partition's? None of the other methods asks that."""
-        if self._partitions == 1:
+        if self.partitions == 1:
             return True
         return (
-            path not in self.known_others and partition_of(path, self._partitions) == self.partition
+            path not in self.known_others and partition_of(path, self.partitions) == self.partition
         )
 
     def enters(self, directory: bytes) -> bool:

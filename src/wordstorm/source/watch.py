@@ -43,12 +43,22 @@ class Hint(NamedTuple):
     moved_to: bytes | None = None  # which may be a name that does not count
 
 
-def _observer() -> BaseObserver:
+def _observer(is_wanted: Callable[[events.FileSystemEvent], bool]) -> BaseObserver:
     if sys.platform == "linux":
-        from watchdog.observers.inotify import InotifyObserver
+        from watchdog.observers.inotify import InotifyFullEmitter, InotifyObserver
 
         # Full events tell a file that was renamed in, and so is whole, from one just created.
-        return InotifyObserver(generate_full_events=True)
+        class Emitter(InotifyFullEmitter):
+            def queue_event(self, event: events.FileSystemEvent) -> None:
+                if is_wanted(event):
+                    super().queue_event(event)
+
+        class FilteringObserver(InotifyObserver):
+            def __init__(self) -> None:
+                super().__init__()
+                self._emitter_class = Emitter
+
+        return FilteringObserver()
     from watchdog.observers import Observer
 
     return Observer()
@@ -92,7 +102,7 @@ class Watch(events.FileSystemEventHandler):
             self._starting.join(_START_SECONDS)
 
     def _start(self) -> None:
-        observer, began = _observer(), time.monotonic()
+        observer, began = _observer(self._is_wanted), time.monotonic()
         try:
             observer.schedule(self, os.fsdecode(self._root), recursive=True, event_filter=_WANTED)
             observer.start()
@@ -107,6 +117,13 @@ class Watch(events.FileSystemEventHandler):
         if self._observer:
             self._observer.stop()
             self._observer = None
+
+    def _is_wanted(self, event: events.FileSystemEvent) -> bool:
+        """Every spout hears of every new file, so the others' are dropped before any queue."""
+        if not isinstance(event, events.FileCreatedEvent) or self.selection.partitions == 1:
+            return True
+        path = os.fsencode(event.src_path).split(b"/", self._depth)[-1]
+        return self.selection.owns(path) or path.endswith(IGNORE_FILES)
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         if len(self._queue) < _MOST_QUEUED:

@@ -99,9 +99,9 @@ class SpoutLoop:
         if not self.has_work:
             # Acks arrive only while the spout is awake, and a young task's is due sooner.
             age = self._active[0].dispatcher.youngest_seconds()
-            self._watch.wait(
-                at_most if age is None else min(_SOONEST_SECONDS + age / 8, _LATEST_SECONDS)
-            )
+            # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
+            latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
+            self._watch.wait(at_most if age is None else min(_SOONEST_SECONDS + age / 8, latest))
 
     def pause(self) -> None:
         """Let go of the index, until the next `step`."""

@@ -1,5 +1,6 @@
 """How does the spout answer `wait` and `forget`?"""
 
+import math
 from collections.abc import Iterator
 
 from wordstorm.model.errors import WordstormError
@@ -9,19 +10,21 @@ from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.store import signals
 from wordstorm.store.signals import Answer, Request
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _POLL_SECONDS_IN_BACKLOG = 0.05, 0.5
+_BACKLOG_FILES = 200  # which a request would have to wait for anyway
 
 
 class Requests:
     def __init__(self, owner: Owner, reconciler: Reconciler) -> None:
         self._owner, self._reconciler, self._clock = owner, reconciler, owner.writer.clock
         self._open: dict[str, Iterator[Answer | None]] = {}
-        self._poll_at = self._clock()
+        self._polled_at = -math.inf
 
     def step(self) -> None:
-        writer = self._owner.writer
-        if self._clock() >= self._poll_at:
-            self._poll_at = self._clock() + _POLL_SECONDS
+        writer, is_behind = self._owner.writer, self._reconciler.backlog() > _BACKLOG_FILES
+        pause = _POLL_SECONDS_IN_BACKLOG if is_behind else _POLL_SECONDS
+        if self._clock() >= self._polled_at + pause:
+            self._polled_at = self._clock()
             self._open = {
                 id: self._open.get(id) or self._serve(request)
                 for id, request in signals.open_requests(writer.client, writer.keys).items()
