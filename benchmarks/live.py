@@ -12,6 +12,7 @@ import psutil
 import redis
 
 import wordstorm
+from support import oracle
 from support.commands import Commands
 from wordstorm.query.index import Index
 
@@ -44,6 +45,7 @@ class Live:
                 time.sleep(0.05)
             self.url = self._url()
             self.client = redis.Redis.from_url(self.url)
+            self.parts = list(oracle.partitions(self.client, INDEX))
             self._await(["zzfirst"], 0.01)
             self.start_up_seconds = time.perf_counter() - began
             self.commands("wait")
@@ -75,7 +77,7 @@ class Live:
 
     def _await(self, words: list[str], pause_seconds: float) -> None:
         deadline = time.perf_counter() + 120
-        while not all(self.client.zmscore(f"wordstorm:{{{INDEX}}}:counts", words)):
+        while not any(all(it.zmscore(f"{prefix}counts", words)) for it, prefix in self.parts):
             assert time.perf_counter() < deadline, self.run.said()
             time.sleep(pause_seconds)
 
@@ -102,13 +104,21 @@ class Live:
     def processes(self) -> list[tuple[str, psutil.Process]]:
         """A parser in the sandbox goes with the process that started it."""
         children = [(_role(it), it) for it in self.run.children(recursive=True)]
-        server = psutil.Process(self.client.info()["process_id"])
-        return [*children, ("Redis", server), ("run", self.run)]
+        servers = {it.info()["process_id"] for it, _ in [(self.client, ""), *self.parts]}
+        return [*children, *(("Redis", psutil.Process(it)) for it in servers), ("run", self.run)]
+
+    def cpu_seconds_of_each(self) -> Counter[tuple[str, int]]:
+        return Counter(
+            {
+                (role, it.pid): sum(it.cpu_times()[: 4 if role == "split" else 2])
+                for role, it in self.processes()
+            }
+        )
 
     def cpu_seconds(self) -> Counter[str]:
         used: Counter[str] = Counter()
-        for role, process in self.processes():
-            used[role] += sum(process.cpu_times()[: 4 if role == "split" else 2])
+        for (role, _), seconds in self.cpu_seconds_of_each().items():
+            used[role] += seconds
         return used
 
     def peak_megabytes(self) -> dict[str, int]:

@@ -74,7 +74,7 @@ def questions(live: Live, part: str = "*python*") -> Figures:
     }
 
 
-def _check_totals(live: Live, wanted: Counter[str], times: int = 1) -> None:
+def check_totals(live: Live, wanted: Counter[str], times: int = 1) -> None:
     expected = {"zzfirst": 1} | {word: times * count for word, count in wanted.items()}
     assert {it.word: it.count for it in live.index.export("totals")} == expected
     assert oracle.stored_totals(live.client, INDEX) == expected
@@ -84,7 +84,7 @@ def copies(corpus: Path, scratch: Path, times: int, *options: str) -> Figures:
     staged = corpora.copy(corpus, scratch / "staged", times)
     with Live(scratch, *options) as live:
         figures = load(live, staged)
-        _check_totals(live, oracle.totals_of(contest.expected(corpus, "unicode")), times)
+        check_totals(live, oracle.totals_of(contest.expected(corpus, "unicode")), times)
         return figures | ({} if options else {"questions": questions(live)})
 
 
@@ -102,7 +102,7 @@ def small_files(corpus: Path, scratch: Path, count: int, one_at_a_time: bool) ->
             live.commands("wait")
         else:
             live.count(staged)
-        _check_totals(live, wanted)
+        check_totals(live, wanted)
         segments = live.client.hlen(f"wordstorm:{{{INDEX}}}:manifest")
         return {"segments": segments, "questions": questions(live, "in/0*")}
 
@@ -158,7 +158,7 @@ def tiny_files(corpus: Path, scratch: Path, count: int) -> Figures:
     wanted = oracle.totals_of(contest.expected(staged, "unicode"))
     with Live(scratch) as live:
         figures = load(live, staged)
-        _check_totals(live, wanted)
+        check_totals(live, wanted)
     handler, observer = FileSystemEventHandler(), Observer()
     handler.on_opened = opened.append
     observer.schedule(handler, live.folder / "in", recursive=True, event_filter=[FileOpenedEvent])

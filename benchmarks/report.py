@@ -181,6 +181,46 @@ def questions(results: dict[str, Any]) -> str:
     return _table(["Question", *names, "the last against one backlog"], rows)
 
 
+def partitions(results: dict[str, Any]) -> str:
+    columns = {
+        "spout": ("Busiest spout", _time),
+        "Redis": ("Busiest Redis", _time),
+        "memory": ("Fullest Redis", lambda it: f"{it / 1e6:.0f} MB"),
+        "all": ("All processes", _time),
+        "top": ("`top`", _time),
+        "count": ("`count`", _time),
+    }
+
+    def cell(laps: list[dict[str, float]], field: str) -> str:
+        own, of_one = _median(laps, field), _median(results["partitions"]["1"], field)
+        return f"{columns[field][1](own)} ({own / of_one:.2f})"
+
+    rows = [
+        [number, *(cell(laps, it) for it in columns)]
+        for number, laps in results["partitions"].items()
+    ]
+    return _table(["Partitions", *(name for name, _ in columns.values())], rows)
+
+
+def ceilings(results: dict[str, Any]) -> str:
+    size, words, rows = results["ten copies"]["bytes"], results["ten copies"]["words"], []
+    for number, laps in results["partitions"].items():
+        seconds = max(_median(laps, "spout"), _median(laps, "Redis"))
+        speeds = f"{words / seconds / 1e6:.1f} million", f"{size / seconds / 1e6:.0f}"
+        rows.append([number, *speeds, f"{_median(laps, 'all') / seconds:.0f}"])
+    return _table(["Partitions", "Words/s", "MB/s", "Cores that it takes"], rows)
+
+
+def retention(results: dict[str, Any]) -> str:
+    found = results["retention"]
+    peaks = ", ".join(f"{it / 1e6:.0f}" for it in found["peaks"])
+    return (
+        f"With `--keep {found['keep']}s` and a new file of 1 MB each second, Redis's peak memory "
+        f"in each {found['keep']} s was {peaks} MB.\nText left the counts at most "
+        f"{_time(found['longest_delay'])} after its time."
+    )
+
+
 def chart(results: dict[str, Any]) -> str:
     speeds = sorted(rates(results).items(), key=lambda it: -it[1])
     height = 30 * len(speeds) + 44
@@ -217,6 +257,9 @@ def publish(results: dict[str, Any], docs: Path) -> None:
         "cpu": by_process(results, "cpu_seconds", ".1f"),
         "memory": by_process(results, "peak_megabytes", ",d"),
         "questions": questions(results),
+        "partitions": partitions(results),
+        "ceilings": ceilings(results),
+        "retention": retention(results),
     }
     page = docs / "speed.md"
     marked = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -24,6 +24,7 @@ import measures  # noqa: E402
 import page  # noqa: E402
 import records  # noqa: E402
 import report  # noqa: E402
+import scaling  # noqa: E402
 from wordstorm.runtime import jars, places, programs  # noqa: E402
 
 
@@ -95,6 +96,8 @@ def main() -> None:
         "the corpus": (measures.copies, text, 1),
         "ten copies": (measures.copies, text, 10),
         "ten copies, --compact": (measures.copies, text, 10, "--compact"),
+        "partitions": (scaling.partitions, text, options.laps),
+        "retention": (scaling.retention, text, 30, 8),
         "its web pages": (measures.pages, html),
         "PDF": (documents.pdfs, corpora.fetch_pdfs(directory), options.laps + 2),
         "WARC": (documents.web_archives, html, options.laps),

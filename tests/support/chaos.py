@@ -77,7 +77,8 @@ class Victim:
         return 0 if self.mode == "done-dir" else self.chance.randrange(100_000)
 
     def shows(self, *words):
-        with contextlib.suppress(redis.RedisError, RedisClusterException):
+        # redis-py's cluster client raises AttributeError when it is sent to a node that is new.
+        with contextlib.suppress(redis.RedisError, RedisClusterException, AttributeError):
             parts = oracle.partitions(self.client, INDEX)
             each = [client.zmscore(prefix + "counts", list(words)) for client, prefix in parts]
             return all(map(any, zip(*each, strict=True)))
@@ -175,8 +176,12 @@ class ClusterVictim(Victim):
             "freeze a primary": lambda: self.nodes.fail_over(self._a_key(), freezing=True),
         }
         if kind is RedisCluster:
-            self.faults["move a slot"] = lambda: self.nodes.move_slot(self._a_key())
+            self.faults["move a slot"] = self.move_slot
         return self.nodes.url
+
+    def move_slot(self):
+        self.nodes.move_slot(self._a_key())
+        self.client = self.nodes.client
 
     def _a_key(self):
         return self.chance.choice([it for _, it in oracle.partitions(self.client, INDEX)]) + "meta"
