@@ -10,7 +10,7 @@ from wordstorm.admin.verify.run import verify
 from wordstorm.model.errors import FullError
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store import indexes
-from wordstorm.store.client import Batch
+from wordstorm.store.connection import Batch
 
 BLOCKS = Tuning(piece_bytes=50_000, block_bytes=50_000, update_bytes=50_000, segment_bytes=1000)
 

@@ -14,7 +14,7 @@ from wordstorm.admin.verify.run import verify
 from wordstorm.model.errors import WordstormError
 from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.tuning import Tuning
-from wordstorm.store.client import Connection
+from wordstorm.store.connection import Connection
 
 LINES = "".join(f"line number {n} of many\n" for n in range(40))
 

@@ -16,7 +16,8 @@ from wordstorm.model.errors import LeaseError, StoreError
 from wordstorm.runtime import programs
 from wordstorm.runtime.private_redis import free_port
 from wordstorm.store import indexes, lease
-from wordstorm.store.client import Connection, RedisClient
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Connection
 from wordstorm.store.server import require_suitable
 
 TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerry"}'}

@@ -22,7 +22,7 @@ from support.interruptions import before_next
 from support.waiting import until
 from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
-from wordstorm.store.client import Connection
+from wordstorm.store.connection import Connection
 
 STORED = Path(__file__).with_name("stored")
 LOG = "the tide comes in, and the tide goes out\n" * 70_000 + "a late gale\n"  # three pieces

@@ -14,7 +14,7 @@ from support.interruptions import before_next, failing_splits
 from support.pipeline import Pipeline
 from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
-from wordstorm.store.client import Connection
+from wordstorm.store.connection import Connection
 
 TINY = Tuning(
     piece_bytes=10,

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from wordstorm.store.client import batches
+from wordstorm.store.connection import batches
 
 T = TypeVar("T")
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from wordstorm.store.client import RedisClient, batches, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import batches, pairs
 from wordstorm.store.keys import Keys
 
 _WORDS_AT_ONCE = 200

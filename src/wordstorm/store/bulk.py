@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wordstorm.model.arrays import Array
-from wordstorm.store.client import Batch
+from wordstorm.store.connection import Batch
 
 _STRING = b"$%d\r\n%b\r\n"
 _PADDING, _RUN_END = b"\0", b"\1"

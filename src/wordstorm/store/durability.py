@@ -6,7 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from wordstorm.model.errors import StoreError, WordstormError
 from wordstorm.store import lease, server
-from wordstorm.store.client import Batch, Connection, RedisClient
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, Connection
 from wordstorm.store.writer import Writer
 
 _WAIT_MILLISECONDS = 8000

@@ -16,7 +16,8 @@ from wordstorm.model.files import Content, FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.states import ReceiptState, State
 from wordstorm.source.paths import display
-from wordstorm.store.client import RedisClient, batches
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import batches
 from wordstorm.store.keys import FORMAT_VERSION, Keys
 from wordstorm.store.writer import Writer
 

@@ -6,7 +6,8 @@ import msgspec
 import zstandard
 
 from wordstorm.model.errors import NoIndexError, StoreError
-from wordstorm.store.client import Batch, RedisClient, flat, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, flat, pairs
 from wordstorm.store.keys import Keys
 
 

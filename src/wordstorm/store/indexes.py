@@ -8,7 +8,8 @@ import msgspec
 from wordstorm.model.errors import FullError, NoIndexError, StoreError
 from wordstorm.model.settings import Settings
 from wordstorm.store import format1, lease
-from wordstorm.store.client import Argument, Batch, RedisClient, flat, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Argument, Batch, flat, pairs
 from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped, servers
 from wordstorm.store.updates import public_for
 from wordstorm.store.writer import Writer

@@ -13,7 +13,8 @@ import msgspec
 from wordstorm.model.errors import LeaseError, NoIndexError
 from wordstorm.model.ids import TaskId
 from wordstorm.store import torn
-from wordstorm.store.client import Batch, Command, RedisClient
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, Command
 from wordstorm.store.keys import Keys, dropped
 
 LEASE_SECONDS = 6

@@ -10,7 +10,7 @@ from wordstorm.model.states import RECEIPT_STATES, ReceiptState
 from wordstorm.source.paths import display
 from wordstorm.source.scan import MountIds
 from wordstorm.store import labels, torn
-from wordstorm.store.client import Argument, pairs
+from wordstorm.store.connection import Argument, pairs
 from wordstorm.store.labels import Label
 from wordstorm.store.writer import Writer
 

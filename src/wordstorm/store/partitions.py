@@ -12,7 +12,8 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import PARTITION_BITS, SegmentId, in_partition, partition_and_id
 from wordstorm.segment.columns import Extent
 from wordstorm.store import indexes
-from wordstorm.store.client import RedisClient, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import pairs
 from wordstorm.store.keys import INDEXES, Keys
 from wordstorm.store.labels import PAGE_FILES, Labels
 from wordstorm.store.reads import Reader, Stats, Summary, View, has_sound_totals

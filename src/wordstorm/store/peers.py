@@ -11,7 +11,8 @@ import msgspec
 
 from wordstorm.model.files import FileRecord, PieceRecord, Signature
 from wordstorm.model.ids import FileId
-from wordstorm.store.client import Command, RedisClient, batches, flat, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Command, batches, flat, pairs
 from wordstorm.store.keys import Keys
 from wordstorm.store.labels import Label, Labels
 from wordstorm.store.ledger import PAGE_PIECES

@@ -13,7 +13,8 @@ import numpy as np
 from wordstorm.model.arrays import Array, Mask, run_starts, runs
 from wordstorm.model.ids import TaskId
 from wordstorm.store import bulk, torn
-from wordstorm.store.client import Batch, RedisClient, flat
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, flat
 from wordstorm.store.keys import Keys
 
 

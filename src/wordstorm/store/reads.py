@@ -9,7 +9,8 @@ from wordstorm.model.errors import NoIndexError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
 from wordstorm.store import lease, updates
-from wordstorm.store.client import Command, RedisClient, batches, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Command, batches, pairs
 from wordstorm.store.keys import Keys
 from wordstorm.store.lease import Lease
 

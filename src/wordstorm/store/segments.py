@@ -13,7 +13,8 @@ from wordstorm.model.ids import SegmentId, TaskId
 from wordstorm.model.receipts import PieceError, PieceReport
 from wordstorm.segment.reader import Segment, open_segments
 from wordstorm.store import torn, updates
-from wordstorm.store.client import Batch, RedisClient, batches
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, batches
 from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
 

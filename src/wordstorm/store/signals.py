@@ -9,7 +9,8 @@ import msgspec
 
 from wordstorm.model.errors import StoreError
 from wordstorm.model.ids import FileId, TaskId
-from wordstorm.store.client import Batch, RedisClient, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, pairs
 from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
 

@@ -10,7 +10,8 @@ and lowers it again as its last.
 import contextlib
 
 from wordstorm.model.errors import StoreError
-from wordstorm.store.client import Batch, RedisClient
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch
 from wordstorm.store.keys import Keys
 
 FIELD = "torn"

@@ -7,7 +7,8 @@ import msgspec
 
 from wordstorm.model.ids import FileId, SegmentId, TaskId
 from wordstorm.model.settings import Settings
-from wordstorm.store.client import Batch, Connection, RedisClient, flat, pairs
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Batch, Connection, flat, pairs
 from wordstorm.store.keys import NAMES_SHARD, SHARDS, Keys
 from wordstorm.store.writer import Writer
 

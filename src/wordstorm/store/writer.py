@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from wordstorm.model.errors import LeaseError
 from wordstorm.store import lease as leases
 from wordstorm.store import server, torn
-from wordstorm.store.client import Argument, Batch, RedisClient, flat
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import Argument, Batch, flat
 from wordstorm.store.keys import Keys
 from wordstorm.store.lease import Lease
 

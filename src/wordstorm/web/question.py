@@ -15,7 +15,8 @@ from wordstorm.query.answers import Answer, Stream
 from wordstorm.query.browsing import Browser
 from wordstorm.query.periods import is_relative
 from wordstorm.store.address import PASSWORD_VARIABLE
-from wordstorm.store.client import RedisClient, batches
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import batches
 
 LONGEST_SECONDS = 120
 

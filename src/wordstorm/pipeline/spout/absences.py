@@ -13,7 +13,7 @@ from wordstorm.source.planner.cases import Absent, Change, Confirm, Remove, Step
 from wordstorm.source.planner.evidence import may_follow
 from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan
 from wordstorm.source.traces import Trace, Traces
-from wordstorm.store.client import batches
+from wordstorm.store.connection import batches
 
 
 class Absences:

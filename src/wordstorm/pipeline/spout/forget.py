@@ -9,7 +9,7 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.paths import display
-from wordstorm.store.client import batches
+from wordstorm.store.connection import batches
 from wordstorm.store.ledger import Ledger
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from wordstorm.pipeline.spout.project import Change, Projector, Targets
 from wordstorm.store import updates
-from wordstorm.store.client import batches
+from wordstorm.store.connection import batches
 from wordstorm.store.ledger import Ledger
 from wordstorm.store.manifest import Manifest
 from wordstorm.store.updates import Public

@@ -25,7 +25,8 @@ from wordstorm.pipeline.spout.jobs import Released, Unlocked, Wait, Work
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.stage import StagedPiece
 from wordstorm.pipeline.tasks import PieceText
-from wordstorm.store.client import RedisClient, batches
+from wordstorm.store.client import RedisClient
+from wordstorm.store.connection import batches
 from wordstorm.store.keys import Keys
 from wordstorm.store.manifest import Location
 from wordstorm.store.segments import SegmentSource
