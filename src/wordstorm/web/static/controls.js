@@ -13,8 +13,10 @@ export const labelled = (label, control) => h("label", {}, h("span", {}, label),
 export function input(attributes, value, suggestions) {
   const list = suggestions && `${attributes.name}-suggestions`;
   const options = suggestions?.map((it) => h("option", { key: it, value: it }));
+  // Firefox does not always send `change` on Enter.
+  const onKeyDown = (event) => event.key === "Enter" && !event.isComposing && attributes.onChange?.(event);
   return [
-    h("input", { dir: "auto", autocomplete: "off", list, ref: showing(value ?? ""), ...attributes }),
+    h("input", { dir: "auto", autocomplete: "off", list, onKeyDown, ref: showing(value ?? ""), ...attributes }),
     list && h("datalist", { id: list }, options),
   ];
 }
