@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -232,6 +233,8 @@ def test_an_upload_is_left_alone_until_it_has_its_name(collecting, done, suffix)
         for word in ("slow", "upload"):
             print(word, file=file, flush=True)
             collecting.run_for(3)
+        time.sleep(0.3)  # so that it has been quiet for long when it is closed
+    collecting.run_for(0.1)
     collecting.deliver(*collecting.step())
     partial.rename(collecting.folder / "up.txt")
     collecting.check({"up.txt": "slow upload"})

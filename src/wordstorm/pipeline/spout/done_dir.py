@@ -40,7 +40,8 @@ class DoneDirMover:
     def collect(self, item: PendingPath) -> Work:
         path = item.path
         self.problems.pop(path, None)
-        self.unclaimed.pop(path, None)
+        if self.unclaimed.pop(path, None):
+            item = item._replace(ready=True)  # it may have been closed only just now
         try:
             yield from self._finish(item) if is_claim(path) else self._claim(item)
         except FileNotFoundError:
@@ -59,8 +60,8 @@ class DoneDirMover:
             return
         if self._recounter.is_current(path, signature(status)):
             return
-        is_steady = item.renamed or abs(time.time() - status.st_ctime) >= steady
-        if not is_steady:
+        is_old = not item.ready and abs(time.time() - status.st_ctime) >= steady
+        if not (is_steady := item.renamed or is_old) and not claims.is_being_written(source):
             yield steady
             is_steady = signature(os.lstat(source)) == signature(status)
         if not is_steady or claims.is_being_written(source):
