@@ -328,12 +328,17 @@ def test_a_wrong_number_of_partitions_changes_nothing(divided, start, asking):
         divided.client.zrange("wordstorm:indexes", 0, -1, withscores=True),
     )
     for number, said in [
-        (2, "a different --partitions"),
+        (2, "a different --partitions (3)"),
         (0, "from 1 to 64"),
         (65, "from 1 to 64"),
     ]:
         assert said in wordstorm.refusal("run", divided.folder, "--partitions", number, status=2)
     assert divided.client.zrange("wordstorm:indexes", 0, -1, withscores=True) == before
+
+
+def test_a_url_that_repeats_its_scheme_is_refused(wordstorm):
+    url = "redis://127.0.0.1:1,redis://127.0.0.1:2"
+    assert "two schemes" in wordstorm.refusal("top", "--redis", url, status=2)
 
 
 def test_a_local_run_has_a_spout_and_a_redis_for_each_partition(wordstorm, tmp_path):
@@ -348,6 +353,7 @@ def test_a_local_run_has_a_spout_and_a_redis_for_each_partition(wordstorm, tmp_p
     folder = shutil.copytree(EXAMPLES / "hello", tmp_path / "texts")
     with serving(wordstorm, "run", folder, "--partitions", PARTITIONS, "--web") as run:
         wordstorm("wait", "--timeout", 180)
+        assert "no spout" not in run.said()
         assert len(descendants(run, "FolderSpout")) == len(servers()) == PARTITIONS
         assert wordstorm("status").stdout.count("wordstorm:{texts/") == PARTITIONS
         run.suspend()  # or it would start that Redis again

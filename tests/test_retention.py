@@ -62,6 +62,7 @@ def test_old_text_leaves_unasked_and_its_file_and_receipt_stay(start, days):
     days(5)
     check(pipeline, {})
     assert pipeline.public_keys() == pipeline.stored_segments() == set()
+    assert "--keep takes old text out" in pipeline.index.top().notes[0]
 
 
 @pytest.mark.parametrize("tuning", [SMALL, Tuning()], ids=["small pieces", "large ones"])

@@ -59,7 +59,9 @@ class Dashboard:
         if status.running and not self._announced:
             self._announced = True
             say(f"Counting {status.folder} as index '{status.index}'; Ctrl-C stops")
-        self._report([cause] if cause else status.problems)
+        # Partitions start one by one, which is no problem.
+        problems = [it for it in status.problems if self._announced or state.NO_SPOUT not in it]
+        self._report([cause] if cause else problems)
         self._peak_backlog = max(self._peak_backlog, status.backlog) if status.backlog else 0
         headline = self._headline(status)
         if self._live and self._drawn != (headline, top, status.backlog):

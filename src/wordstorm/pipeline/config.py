@@ -119,7 +119,8 @@ def open_index(
         )
     fixed = (it for it in chosen if it not in CHANGEABLE)
     differing = [it for it in fixed if getattr(settings, it) != getattr(stored.settings, it)]
-    if conflicts := [f"--{name.replace('_', '-')}" for name in differing]:
+    known = {"partitions": f" ({stored.settings.partitions})"}
+    if conflicts := [f"--{name.replace('_', '-')}{known.get(name, '')}" for name in differing]:
         raise UsageError(
             f"index '{keys.index}' was counted with a different {' and '.join(conflicts)}; "
             f"leave that out to go on as before, {advice}"

@@ -30,7 +30,8 @@ def reasons(scope: Scope, missed: list[str]) -> list[str]:
 def _of_scope(scope: Scope) -> Iterator[str]:
     filters = scope.filters
     if not scope.snapshot.view.stats("words"):
-        yield "The index has no words yet"
+        keep = filters.settings.keep_seconds
+        yield f"The index has no words {'now; --keep takes old text out' if keep else 'yet'}"
     elif not scope.rows_of_any_time.any():
         if scope.notes == filters.notes:
             yield "No document passes all of --in, --not-in and --where together; a|b is either"

@@ -20,6 +20,8 @@ from wordstorm.store.partitions import IndexReader, summed
 from wordstorm.store.reads import Reader, Stats, Summary
 from wordstorm.store.updates import public_for
 
+NO_SPOUT = "no spout is counting partition"
+
 _DECIDE_THE_WORDS = ("words", "keep_case", "read_as", "encoding", "text_field", "select")
 
 
@@ -42,7 +44,7 @@ def status(reader: IndexReader, *, may_lag: bool = False) -> Status:
     ]
     is_running = any(it.running for it in each)
     if is_running and (idle := [str(it.partition) for it in each if not it.running]):
-        problems.append(f"no spout is counting partition {', '.join(idle)}")
+        problems.append(f"{NO_SPOUT} {', '.join(idle)}")
     problems += _file_problems(stats("failed"), stats("incomplete"))
     return Status(
         index=reader.keys.index,

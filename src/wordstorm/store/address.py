@@ -48,6 +48,8 @@ class Address:
         parts = urlsplit(url)
         if "@" in parts.fragment + parts.query or ("@" in parts.path and parts.netloc):
             raise ValueError
+        if parts.netloc and "//" in parts.path:
+            raise UsageError("the Redis URL has two schemes; write redis://HOST:PORT,HOST:PORT")
         (login, at, hosts), path = parts.netloc.rpartition("@"), parts.path
         self.service: str | None = None  # the name by which Sentinels know the primary
         if parts.scheme.endswith(_SENTINEL):
