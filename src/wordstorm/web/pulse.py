@@ -15,7 +15,7 @@ from wordstorm.store import indexes, lease
 from wordstorm.web.site import Site
 
 # Many pages poll less often each, so that together they cost what a few do.
-_PAUSE_SECONDS, _PAUSE_SECONDS_A_PAGE, _LONGEST_PAUSE_SECONDS = 0.7, 0.15, 5
+_PAUSE_SECONDS, _PAUSE_SECONDS_A_PAGE, _LONGEST_PAUSE_SECONDS = 0.7, 0.25, 5
 _PATIENCE_SECONDS = 2
 _SLOW = "Redis is slow to answer, or the index is being migrated to the current storage format"
 

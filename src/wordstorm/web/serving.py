@@ -14,6 +14,7 @@ from wordstorm.web.listener import Listener
 from wordstorm.web.site import Site
 
 _SHORTEST_TOKEN = 8
+_KEEP_ALIVE_SECONDS = 75  # to look up a new connection's owner costs more than most requests
 
 
 @contextmanager
@@ -41,6 +42,7 @@ def in_background(site: Site, host: str, port: int, token: str | None) -> Iterat
         loop="asyncio",
         proxy_headers=False,
         log_level="error",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=1,
     )
     web, query = uvicorn.Server(config), f"?token={access.link_token}" * access.needs_token
