@@ -1,8 +1,8 @@
 """How do the figures become the tables and the chart of docs/speed.md?"""
 
-import re
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,15 @@ LOADS = (
 )
 OURS = ("wordstorm", "wordstorm --compact")
 ROLES = ("spout", "split", "count", "JVM", "Redis", "run")
+
+
+class _NotRunError(Exception):
+    pass
+
+
+class _Parts(dict[str, Any]):
+    def __missing__(self, part: str) -> None:
+        raise _NotRunError(part)
 
 
 def _table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -241,28 +250,25 @@ def chart(results: dict[str, Any]) -> str:
 
 
 def publish(results: dict[str, Any], docs: Path) -> None:
-    """Replace what stands between each pair of marks in speed.md, and draw the chart."""
-    sections = {
-        "machine": results["machine"],
-        "contest": f"![Words per second, as bars](speed.svg)\n\n{contest(results)}",
-        "behaviour": behaviour(results),
-        "records": records(results),
-        "research": research(results),
-        "views": views(results),
-        "overviews": overviews(results),
-        "restarts": restarts(results),
-        "growth": growth(results),
-        "documents": documents(results),
-        "loads": loads(results),
-        "cpu": by_process(results, "cpu_seconds", ".1f"),
-        "memory": by_process(results, "peak_megabytes", ",d"),
-        "questions": questions(results),
-        "partitions": partitions(results),
-        "ceilings": ceilings(results),
-        "retention": retention(results),
+    """Replace what stands between each pair of marks in speed.md, if all its parts have run."""
+    writers: dict[str, Callable[[dict[str, Any]], str]] = {
+        "machine": lambda it: it["machine"],
+        "contest": lambda it: f"![Words per second, as bars](speed.svg)\n\n{contest(it)}",
+        "cpu": lambda it: by_process(it, "cpu_seconds", ".1f"),
+        "memory": lambda it: by_process(it, "peak_megabytes", ",d"),
     }
+    plain = (behaviour, records, research, views, overviews, restarts, growth, documents, loads)
+    writers |= {it.__name__: it for it in (*plain, questions, partitions, ceilings, retention)}
+    sections = {}
+    for name, write in writers.items():
+        with suppress(_NotRunError):
+            sections[name] = write(_Parts(results))
     page = docs / "speed.md"
-    marked = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    page.write_text(marked.sub(lambda it: f"{it[1]}{sections[it[2]]}\n{it[3]}", page.read_text()))
-    (docs / "speed.svg").write_text(chart(results))
+    text = page.read_text()
+    for name, section in sections.items():
+        before, mark, rest = text.partition(f"<!-- {name} -->\n")
+        text = f"{before}{mark}{section}\n{rest[rest.index('<!-- end -->') :]}"
+    page.write_text(text)
+    if "contest" in results:
+        (docs / "speed.svg").write_text(chart(results))
     print(*sections.values(), sep="\n\n")

@@ -118,8 +118,7 @@ def main() -> None:
             else in_scratch(name, *parts[name])
         )
         saved.write_text(json.dumps(results))
-    if results.keys() >= set(names):
-        report.publish(results, ROOT / "docs")
+    report.publish(results, ROOT / "docs")
 
 
 if __name__ == "__main__":
