@@ -59,6 +59,15 @@ def test_a_browser_gets_the_same_as_events(pipeline, visit, server):
     assert requests.get(f"{server}/api/follow?word=a&index=none").status_code == 404
 
 
+def test_events_start_with_the_notes_on_the_question(pipeline, server):
+    pipeline.settle({"logs/a.txt": "error"})
+    asked = {"word": "error", "in": "lgs", "index": pipeline.name}
+    with requests.get(f"{server}/api/follow", asked, stream=True, timeout=30) as events:
+        lines = events.iter_lines(1, decode_unicode=True)
+        assert next(lines) == "event: note"
+        assert "'lgs' matches no document" in json.loads(next(lines).removeprefix("data:"))["note"]
+
+
 def test_a_metric_word_is_only_for_those_who_are_let_in(pipeline, asking):
     pipeline.settle({"a.txt": 'a "secret" secret plan'})
     wordstorm = asking(pipeline)

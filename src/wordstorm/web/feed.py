@@ -26,7 +26,7 @@ router = APIRouter(prefix="/api", dependencies=[Depends(known_only)])
 async def follow(
     request: Request, how: NarrowWords, words: Words, index: str | None = None
 ) -> Response:
-    """Each event's data is `{word, count, change}`. While it cannot count, one is a `problem`."""
+    """Each event's data is `{word, count, change}`. Others are named `note` and `problem`."""
     if "format" in request.query_params:
         raise UsageError("/api/follow sends events, and takes no format")
     shared = request.app.state
@@ -39,11 +39,9 @@ async def follow(
 
     async def events() -> AsyncIterator[str]:
         changes, found, problem, sent_at = Changes(), first, None, time.monotonic()
-        said = ""
+        said = "".join(_event({"note": it}, "note") for it in first.reply.notes)
         while not shared.is_closing():
-            said += "".join(
-                f"data: {tabular.json_text(it)}\n\n" for it in changes.among(_counts(found))
-            )
+            said += "".join(map(_event, changes.among(_counts(found))))
             if said or time.monotonic() - sent_at > _SILENT_SECONDS:
                 yield said or ":\n\n"
                 said, sent_at = "", time.monotonic()
@@ -56,11 +54,15 @@ async def follow(
             except WordstormError as error:
                 if str(error) != problem:
                     problem = str(error)
-                    said = f"event: problem\ndata: {tabular.json_text({'error': problem})}\n\n"
+                    said = _event({"error": problem}, "problem")
 
     return StreamingResponse(
         events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
     )
+
+
+def _event(data: object, name: str = "") -> str:
+    return f"event: {name}\n" * bool(name) + f"data: {tabular.json_text(data)}\n\n"
 
 
 def _counts(found: Answered) -> list[tuple[str, int]]:
