@@ -312,6 +312,15 @@ def test_a_partition_that_has_lost_its_keys_fails_questions_until_it_is_counted_
     divided.check({A: "rain", B: "rain"})
 
 
+def test_status_says_which_partitions_have_no_spout(divided, asking):
+    divided.settle({A: "rain"})
+    divided.spouts[1].pause()
+    divided.client.delete(divided.partitions[1].lease)
+    said = asking(divided)("status").stdout
+    assert "(partly running)" in said
+    assert "no spout is counting partition 1\n" in said
+
+
 def test_drop_leaves_no_key_of_any_partition(divided):
     divided.settle({A: "rain", B: "rain", C: "rain"})
     indexes.drop(divided.store, divided.keys)

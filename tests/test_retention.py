@@ -11,6 +11,7 @@ from support import oracle
 from support.pipeline import SMALL
 from support.redis_server import RedisServer
 from wordstorm.admin.verify.partitions import verify_all
+from wordstorm.model.errors import UsageError
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.routing import partition_of
 
@@ -56,6 +57,8 @@ def test_old_text_leaves_unasked_and_its_file_and_receipt_stay(start, days):
     pipeline.run_for(10)
     assert pipeline.postings() == oracle.postings_of({"new.txt": "rain"})
     assert pipeline.reason("old.txt") == "all of its text has expired, under --keep"
+    with pytest.raises(UsageError, match=r"no document 'old\.txt' \(all of its text has expired"):
+        pipeline.index.text("old.txt")
     check(pipeline, {"new.txt": "rain"})
     after = (pipeline.folder / "old.txt").stat()
     assert (after.st_mtime_ns, after.st_ctime_ns) == (before.st_mtime_ns, before.st_ctime_ns)

@@ -82,8 +82,9 @@ def status_lines(status: Status) -> Iterator[str]:
         if value != getattr(Settings(), name)
         for it in (value if isinstance(value, list) else [value])
     ]
+    share = "partly" if any(it.running for it in status.partitions) else "not"
     facts = [
-        ("index", f"{status.index} ({'running' if status.running else 'not running'})"),
+        ("index", f"{status.index} ({'running' if status.running else f'{share} running'})"),
         ("folder", status.folder),
         ("words", f"{status.words:,} ({status.distinct_words:,} distinct){gone}"),
         ("documents", f"{status.documents:,}"),

@@ -47,7 +47,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     def __post_init__(self) -> None:
         if self.keep != FOREVER and not self.keep_seconds:
             raise UsageError(
-                f"--keep '{self.keep}' is no duration; write 90s, 30m, 12h, 7d, 4w or {FOREVER}"
+                f"--keep '{self.keep}' is no duration; write 90s, 30m, 12h, 7d, 52w or {FOREVER}"
             )
         if not 1 <= self.partitions <= MOST_PARTITIONS:
             raise UsageError(f"--partitions must be from 1 to {MOST_PARTITIONS}")

@@ -11,6 +11,7 @@ from wordstorm.model.documents import BOUNDARY
 from wordstorm.model.errors import UsageError
 from wordstorm.query.snapshot import Snapshot
 from wordstorm.segment.columns import prefetch
+from wordstorm.source.paths import display
 
 # A set is cut out with all that follows its bracket: leaving too much out only costs time.
 _WILD = re.compile(r"[*?]|\[.*", re.DOTALL)
@@ -53,7 +54,9 @@ def named(snapshot: Snapshot, name: str, id: int | None = None) -> Mask:
     records = _of_records(snapshot, ~is_whole, name.__eq__, [name])
     found: Mask = snapshot.by_row(files & is_whole) | records
     if not found.any() and not (found := snapshot.by_row(files)).any():
-        raise UsageError(f"there is no document '{name}'")
+        receipts = (it for it in snapshot.reader.files() if display(it.name) == name)
+        why = next((f" ({it.receipt_reason})" for it in receipts if it.receipt_reason), "")
+        raise UsageError(f"there is no document '{name}'{why}")
     if id is not None and (is_it := snapshot.ids(found.nonzero()[0]) == id).any():
         found[found.copy()] = is_it
     return found
