@@ -312,6 +312,17 @@ def test_a_partition_that_has_lost_its_keys_fails_questions_until_it_is_counted_
     divided.check({A: "rain", B: "rain"})
 
 
+@pytest.mark.parametrize("lost", ["meta", "listing"])
+def test_an_index_whose_own_keys_are_lost_is_put_on_record_again(divided, lost):
+    divided.settle({A: "rain", B: "rain"})
+    if lost == "meta":
+        divided.client.delete(f"wordstorm:{{{divided.name}}}:meta")
+    else:
+        divided.client.zrem("wordstorm:indexes", divided.name)
+    until(lambda: divided.run_for(1) or divided.name in indexes.names(divided.store))
+    divided.check({A: "rain", B: "rain"})
+
+
 def test_status_says_which_partitions_have_no_spout(divided, asking):
     divided.settle({A: "rain"})
     divided.spouts[1].pause()

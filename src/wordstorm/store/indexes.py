@@ -45,6 +45,11 @@ def names(client: RedisClient, *, unfinished: bool = False) -> list[str]:
     return [it.index for it in each if unfinished or client.at(it).execute("EXISTS", it.meta)]
 
 
+def is_listed(client: RedisClient, keys: Keys) -> bool:
+    is_named = client.at(INDEXES).execute("ZSCORE", INDEXES, keys.index) is not None
+    return is_named and bool(client.at(keys).execute("EXISTS", keys.meta))
+
+
 def latest(client: RedisClient) -> str:
     """Return the name of the index that was started last."""
     if known := names(client):

@@ -12,6 +12,7 @@ from typing import NoReturn
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
 from wordstorm.model.ids import TaskId
 from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index, open_partition
+from wordstorm.pipeline.spout.listing import Listing
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.pipeline.spout.requests import Requests
@@ -57,6 +58,7 @@ class SpoutLoop:
         self._keys = config.keys()  # the partition's, once the index has said which those are
         self._client = config.client().at(self._keys)
         self._watch_kind, self._mend = watch, mend
+        self._listing = Listing(self._client, self._keys, clock)
         self._process = secrets.token_hex(8)
         self._watch: Watch | None = None
         self._active: tuple[Owner, Reconciler, Requests] | None = None
@@ -173,6 +175,8 @@ class SpoutLoop:
             self._checked_at = now
             if torn.is_torn(self._client, self._keys):
                 raise LeaseError(torn.PROBLEM)
+            if self._partition == 0:
+                self._listing.check()
         self._failures, self.problem = 0, None
         return tasks
 
