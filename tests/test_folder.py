@@ -4,12 +4,15 @@ import errno
 import gzip
 import os
 import shutil
+import time
 
 import pytest
 import zstandard
+from watchdog.events import DirMovedEvent, FileMovedEvent
 
 from support import oracle
 from support.pipeline import SMALL
+from wordstorm.pipeline.tuning import Tuning
 
 LINES = "".join(f"line number {n} of many\n" for n in range(40))
 
@@ -100,6 +103,37 @@ def test_moving_a_folder_recounts_nothing(start):
     (pipeline.folder / "x").rename(pipeline.folder / "y")
     pipeline.check({"y/a.txt": "one", "y/big.txt": LINES * 2000, "y/c.jsonl:1": "two"})
     assert texts_sent(pipeline) == []
+
+
+def test_a_folder_that_moves_twice_at_once_is_never_counted_twice(start):
+    """The events of the first move's files are missing, as its listing came too late."""
+    pipeline = start(events=False)
+    pipeline.settle({"x/a.txt": "one"})
+    texts_sent(pipeline)
+    x, y, z = (str(pipeline.folder / it) for it in "xyz")
+    os.rename(x, z)
+    late = FileMovedEvent(f"{y}/a.txt", f"{z}/a.txt", is_synthetic=True)
+    for event in (DirMovedEvent(x, y), DirMovedEvent(y, z), late):
+        pipeline.spout._watch.dispatch(event)
+    pipeline.check({"z/a.txt": "one"})
+    assert texts_sent(pipeline) == []
+
+
+@pytest.mark.parametrize(("gone_seconds", "count"), [(30, 1), (0.05, 2)])
+def test_a_file_that_is_counted_under_two_names_and_deleted_at_once_counts_once(
+    start, gone_seconds, count
+):
+    """A rename can look like this, and some programs rename so. Lasting links are two files."""
+    pipeline = start(tuning=Tuning(gone_seconds=gone_seconds))
+    pipeline.settle({"a.txt": "one"})
+    os.link(pipeline.folder / "a.txt", pipeline.folder / "b.txt")
+    pipeline.settle()
+    time.sleep(0.2)
+    pipeline.settle()
+    for name in ("a.txt", "b.txt"):
+        (pipeline.folder / name).unlink()
+    pipeline.settle()
+    assert pipeline.totals() == {"one": count}
 
 
 def test_a_file_that_is_finished_and_renamed_leaves_no_half_behind(start):

@@ -3,6 +3,7 @@
 import itertools
 import logging.handlers
 import os
+import random
 import shutil
 import subprocess
 import time
@@ -318,6 +319,32 @@ def test_a_log_whose_directory_keeps_moving_during_a_backlog_counts_once(
             log.move_directory(pipeline.folder / f"{number}b")
         pipeline.deliver(*pipeline.step())
     pipeline.check({"4b/app.log.gz": "monday " * 50 + "closing"})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_logs_that_are_moved_rotated_and_deleted_in_bursts_count_once(start, seed):
+    pipeline, chance = start(partitions=1 + 2 * (seed % 2)), random.Random(seed)
+    logs, written = [Log(pipeline.folder / it / "app.log") for it in ("one", "two")], Counter()
+
+    def is_counted(path):
+        return oracle.text_of(path).split()[-1] in pipeline.totals()
+
+    for number in range(80):
+        log, action = chance.choice(logs), chance.choice(["append", "rotate", "rotate", "move"])
+        if action == "move":
+            log.move_directory(pipeline.folder / f"moved{number}")
+        else:
+            log.append(text := f"line{number}\n" * chance.randrange(1, 60))
+            written.update(text.split())
+        if action == "rotate":
+            log.rotate(copying=chance.random() < 0.3, compress=chance.random() < 0.5)
+            for oldest in itertools.takewhile(is_counted, log.generations()[:-2]):
+                oldest.unlink()
+        if chance.random() < 0.05:
+            pipeline.restart()
+        pipeline.run_for(chance.choice([0, 0, 0, 0, 0.1, 0.3, 0.3, 1, 3]))
+    pipeline.settle()
+    assert pipeline.totals() == written
 
 
 @pytest.mark.parametrize("lines", [1, 50])

@@ -44,6 +44,7 @@ class Traces:
         self._index: dict[Hashable, dict[Trace, None]] = {}
         self.families = Families()
         self.removed_folders: dict[bytes, float] = {}  # by an event, and when
+        self._renamed_folders: list[bytes] = []
         self.unread_inodes: dict[int | None, bytes] = {}  # of the files that the last scan noticed
         # Before the first scan, all that is known is when counting last went on.
         self.scanned_at = max((it.arrived for it in files.values()), default=0.0)
@@ -108,6 +109,17 @@ class Traces:
             if moved_to:
                 trace.backup_of = path if backs_up(path, moved_to) else None
             self.refresh(trace.record)
+
+    def folder_left(self, path: bytes, at: float, *, was_renamed: bool) -> None:
+        self.removed_folders[path] = at
+        if was_renamed:
+            self._renamed_folders.append(path + b"/")
+
+    def note_renamed_folders(self) -> None:
+        """Their files' events come from a later listing, which lacks any that have moved again."""
+        folders, self._renamed_folders = (*self._renamed_folders,), []
+        for path in [it for it in self._files if it.startswith(folders)] if folders else ():
+            self.note(self._files[path])
 
     def matching(self, path: bytes, inode: int, sighting: Sighting) -> list[Trace]:
         """Return those that the file at `path` could carry on."""

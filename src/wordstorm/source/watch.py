@@ -157,7 +157,8 @@ class Watch(events.FileSystemEventHandler):
         if event.is_directory or isinstance(event, events.EventsLostEvent):
             # Files in a new directory have events of their own; those that left do not.
             if not isinstance(event, events.DirCreatedEvent):
-                yield Hint("folder left" if source else "scan", at, source)
+                moved_to = target if target and not event.is_synthetic else None
+                yield Hint("folder left" if source else "scan", at, source, moved_to)
         elif isinstance(event, events.FileMovedEvent):
             if self._counts(source):
                 yield Hint("moved", at, source, target) if target else Hint("moved out", at, source)

@@ -10,7 +10,7 @@ from wordstorm.model.errors import FullError, SegmentError
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.planner import plan
 from wordstorm.source.planner.cases import Absent, Change, Confirm, Remove, Step
-from wordstorm.source.planner.evidence import may_follow
+from wordstorm.source.planner.evidence import may_follow, was_renamed
 from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan
 from wordstorm.source.traces import Trace, Traces
 from wordstorm.store.connection import batches
@@ -85,6 +85,7 @@ class Absences:
                     self._decide(trace, scan, began, ended, has_unread=has_unread(moment))
                     self._account_for(trace, moment)
             yield
+        self._remove_recounts(departed, ended)
         self._recheck_twins({it: missing.get(it, ended) for it in departed})
         if not self._traces.missing:
             folders = self._traces.removed_folders.items()
@@ -161,6 +162,18 @@ class Absences:
             record = self._files.get(path)
             if record and record.is_in_place and may_follow(trace, record, policy):
                 self._recheck(path, moment)
+
+    def _remove_recounts(self, departed: list[Trace], now: float) -> None:
+        """A file that was counted under two names may have gone before that was put right."""
+        owner, originals = self._owner, dict[tuple[int | None, bytes], Trace]()
+        gone = (it for it in departed if it.record.state == "gone" and it.record.has_counts)
+        for trace in sorted(gone, key=lambda it: it.record.arrived):
+            if not self._traces.is_on_record(trace) or owner.jobs.is_locked(trace.record.id):
+                continue
+            record = trace.record
+            original = originals.setdefault((record.inode, record.content.digest), trace)
+            if was_renamed(original, record, owner.policy):
+                self._perform(Remove(record), trace, now)
 
     def _recheck_twins(self, since: dict[Trace, float]) -> None:
         """A gone file gives way to one in the folder that has the same bytes."""

@@ -18,7 +18,7 @@ from wordstorm.model.ids import FileId
 from wordstorm.pipeline.spout.claims import Claims
 from wordstorm.pipeline.spout.departures import Departure, Departures, Look
 from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.source.planner.evidence import may_follow
+from wordstorm.source.planner.evidence import may_follow, was_renamed
 from wordstorm.source.scan import Scan
 from wordstorm.source.traces import Trace, Traces
 from wordstorm.source.watch import Hint
@@ -201,19 +201,12 @@ class Peers:
                     or (new and not places.isdisjoint((record.path, record.inode)))
                 ):
                     self._recheck(record.path, since)
-            elif twin and self.is_shadow(twin) and self._was_renamed(twin, record):
+            elif (
+                twin
+                and self.is_shadow(twin)
+                and was_renamed(self.traces.note(twin), record, policy)
+            ):
                 self.claim([twin], since)
-
-    def _was_renamed(self, shadow: FileRecord, record: FileRecord) -> bool:
-        """Both have left, with the same bytes. A rename keeps the inode and moves the ctime on."""
-        if not (record.has_counts and record.signature and shadow.signature):
-            return False
-        is_later = (record.signature[2], record.arrived) > (shadow.signature[2], shadow.arrived)
-        return (
-            record.inode == shadow.inode
-            and is_later
-            and may_follow(self.traces.note(shadow), record, self._owner.policy)
-        )
 
 
 def _is_alike(one: Departure, other: Departure | None) -> bool:

@@ -62,6 +62,7 @@ class Reconciler:
         """Work for a moment."""
         for hint in self._watch.hints():
             self._take(hint)
+        self._traces.note_renamed_folders()
         self._jobs.wake()
         self.peers.step()
         self.retention.step()
@@ -146,7 +147,7 @@ class Reconciler:
     def _take(self, hint: Hint) -> None:
         kind, at, path, moved_to = hint
         if kind == "folder left":
-            self._traces.removed_folders[path] = at
+            self._traces.folder_left(path, at, was_renamed=moved_to is not None)
         if kind in {"scan", "folder left"}:
             self.scans.ask_for(at)
         elif kind in {"deleted", "moved", "moved out"}:

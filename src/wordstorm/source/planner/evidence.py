@@ -25,6 +25,19 @@ def may_follow(trace: Trace, later: FileRecord, policy: Policy) -> bool:
     return is_copy or later.arrived >= trace.intact_at - slack
 
 
+def was_renamed(trace: Trace, later: FileRecord, policy: Policy) -> bool:
+    """Both have left. Are they one file, which was counted again before its old name was missed?
+
+    A rename keeps the inode, and moves the ctime on unless it is a folder's.
+    """
+    record = trace.record
+    if not (later.has_counts and later.signature and record.signature):
+        return False
+    is_alike = (later.inode, later.content.digest) == (record.inode, record.content.digest)
+    is_later = (later.signature[2], later.arrived) > (record.signature[2], record.arrived)
+    return is_alike and is_later and may_follow(trace, later, policy)
+
+
 class Evidence:
     def __init__(self, case: Present) -> None:
         self._case = case
