@@ -27,6 +27,7 @@ from wordstorm.query.forgetting import forget
 from wordstorm.runtime.programs import redis_server
 from wordstorm.source.routing import partition_of
 from wordstorm.store import indexes
+from wordstorm.store.durability import DiskSync
 
 PARTITIONS = 3
 LONG = "".join(f"line number{n} of many\n" for n in range(20))
@@ -214,6 +215,47 @@ def test_a_file_that_moves_and_is_deleted_while_its_old_spout_is_down_counts_onc
     divided.stalled = set()
     divided.settle()
     assert divided.postings() == oracle.postings_of({B: LONG + "more"})
+
+
+def test_a_file_that_moves_there_and_back_and_is_deleted_still_counts(divided, monkeypatch):
+    """Each partition has claimed the other's record, and neither claim has been sent."""
+    here, there = (name_in(it, "d{}/a.txt") for it in (0, 1))
+    divided.settle({here: LONG})
+    with monkeypatch.context() as slow_disk:
+        slow_disk.setattr(DiskSync, "has_saved", lambda *_: False)
+        for old, new in ((here, there), (there, here)):
+            (divided.folder / old).parent.rename((divided.folder / new).parent)
+            time.sleep(0.3)
+            divided.run_for(3)
+            divided.stalled = {1}
+        (divided.folder / here).unlink()
+    divided.stalled = set()
+    divided.settle()
+    assert divided.totals() == oracle.totals_of(oracle.postings_of({here: LONG}))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_files_that_wander_and_are_deleted_once_they_show_count_once(start, seed):
+    pipeline, chance = start(partitions=PARTITIONS, events=seed % 2), random.Random(seed)
+    (directory := pipeline.folder / "d").mkdir()
+    written = {}
+    for number in range(100):
+        paths = sorted(directory.glob("*.txt"))
+        match chance.choice(["new", "move", "move all", "delete"]) if paths else "new":
+            case "new":
+                written[f"w{number}"] = times = chance.choice([1, 90])
+                (directory / f"{number}.txt").write_text(f"w{number} " * times)
+            case "move":
+                chance.choice(paths).rename(directory / f"{number}.txt")
+            case "move all":
+                directory = directory.rename(pipeline.folder / f"d{number}")
+            case "delete" if paths[0].read_text().split()[0] in pipeline.totals():
+                paths[0].unlink()
+        if chance.random() < 0.04:
+            pipeline.restart()
+        pipeline.run_for(chance.choice([0, 0, 0, 0, 0.1, 0.3, 0.3, 1, 3]))
+    pipeline.settle()
+    assert pipeline.totals() == written
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -33,7 +33,7 @@ def test_an_events_path_is_right_however_the_root_is_spelled(root):
         ("written", b"a.txt", None),
         ("moved", b"a.txt", b"sub/b.txt"),
         ("renamed in", b"sub/b.txt", None),
-        ("folder left", b"sub", None),
+        ("folder left", b"sub", b"other"),
         ("scan", b"", None),
     ]
 

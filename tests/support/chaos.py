@@ -292,7 +292,9 @@ def check(victim, churn):
         missing = expected.items() - postings.items()
         assert not missing, f"{len(missing)} postings differ, such as {min(missing)}"
         wrong = oracle.totals_of(postings).items() ^ totals.items()
-        assert not wrong, f"{len(wrong)} sums of postings differ, such as {min(wrong)}"
+        word = min(wrong, default=[None])[0]
+        own = {name: count for (it, name), count in postings.items() if it == word}
+        assert not wrong, f"{len(wrong)} sums differ: '{word}' is {totals[word]}, and has {own}"
     assert oracle.stored_totals(victim.client, INDEX) == totals, "the totals differ"
     verdict = victim.wordstorm.json("verify", status=None)
     assert verdict["ok"], f"verify finds: {verdict['differences'][:3]}"

@@ -50,6 +50,7 @@ class FileRecord(msgspec.Struct, array_like=True, eq=False, gc=False):
     bad_lines: int = 0
     expired_at: float = 0.0  # when `--keep` last took any of its text out
     missed_at: float = 0.0  # when it was last found to have left its place
+    renewed_at: float = 0.0  # when its file was last identified, or it took another record's place
 
     @property
     def is_document(self) -> bool:

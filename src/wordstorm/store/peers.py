@@ -9,7 +9,7 @@ from itertools import count
 
 import msgspec
 
-from wordstorm.model.files import FileRecord, PieceRecord, Signature
+from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Command, batches, flat, pairs
@@ -25,9 +25,9 @@ _encode = msgspec.msgpack.encode
 
 
 class Claim(msgspec.Struct, array_like=True, frozen=True):
-    """It holds only while the record has this signature. This is part of the storage format."""
+    """It holds only while the record's `renewed_at` is this. It is part of the storage format."""
 
-    signature: Signature | None
+    renewed_at: float
     made_at: float
 
 

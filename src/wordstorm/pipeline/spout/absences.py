@@ -172,7 +172,9 @@ class Absences:
                 continue
             record = trace.record
             original = originals.setdefault((record.inode, record.content.digest), trace)
-            if was_renamed(original, record, owner.policy):
+            orders = (original, record), (trace, original.record)
+            if any(was_renamed(*it, owner.policy) for it in orders):
+                owner.lifecycle.renew(original.record)
                 self._perform(Remove(record), trace, now)
 
     def _recheck_twins(self, since: dict[Trace, float]) -> None:

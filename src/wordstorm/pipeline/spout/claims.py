@@ -2,6 +2,9 @@
 
 A claim is stored with the new record, and sent once neither a crash nor a failover can take that
 back. Should the file be in its old place after all, a scan counts it there again.
+
+A record is renewed before it claims another, and a claim holds only for a record that has not been
+renewed since its maker saw it. So two records can never both go, each in favour of the other.
 """
 
 import contextlib
@@ -45,7 +48,7 @@ class Claims:
         self.last_at = -math.inf  # when one was last on its way, or honoured
 
     def make(self, shadow: FileRecord, since: float) -> None:
-        self.made[shadow.id] = Claim(shadow.signature, time.time())
+        self.made[shadow.id] = Claim(shadow.renewed_at, time.time())
         peers.save_made(self._writer, shadow.id, self.made[shadow.id])
         self._unsent[shadow.id] = self._writer.next_commit(), since
 
@@ -56,7 +59,7 @@ class Claims:
         """Send again those that have had no effect, and forget those that can have none."""
         for id, claim in list(self.made.items()):
             found = look.departures.get(id)
-            if found and found.record.signature == claim.signature:
+            if found and found.record.renewed_at == claim.renewed_at:
                 if id not in self._unsent:
                     self._unsent[id] = self._writer.next_commit(), since
             elif look.on_record(id) or time.time() - claim.made_at > _KEPT_SECONDS:
@@ -87,7 +90,7 @@ class Claims:
 
     def _holds(self, claim: Claim, record: FileRecord) -> bool:
         is_there = record.is_in_place and os.path.lexists(os.path.join(self._root, record.path))
-        return record.signature == claim.signature and not is_there
+        return record.renewed_at == claim.renewed_at and not is_there
 
     def _send(self) -> None:
         if self._sending:

@@ -79,6 +79,7 @@ class Identifier:
             if not isinstance(first := steps[0], Inspect):
                 own_steps, earlier, superseded = self._without_shadows(steps)
                 record, was_moved = self._perform(own_steps, item, name)
+                self._lifecycle.renew(record)
                 if record.id in self._traces.by_file and not reading.is_deleted():
                     self._traces.drop(record)
                 return Identity(

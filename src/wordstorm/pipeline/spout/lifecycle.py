@@ -1,5 +1,6 @@
 """How does a file's record change? Only here, and from state to state as model/states.py allows."""
 
+import math
 import os
 import time
 
@@ -30,6 +31,11 @@ class Lifecycle:
         record.state = TRANSITIONS[record.state][event]
         if event == "lose":
             record.reason = _LEFT_EARLY
+        self._ledger.save(record)
+
+    def renew(self, record: FileRecord) -> None:
+        """It may stand for other records from now on, so no earlier claim on it holds."""
+        record.renewed_at = max(time.time(), math.nextafter(record.renewed_at, math.inf))
         self._ledger.save(record)
 
     def begin(self, record: FileRecord, status: os.stat_result, content: Content) -> None:

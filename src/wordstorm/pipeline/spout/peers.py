@@ -206,6 +206,7 @@ class Peers:
                 and self.is_shadow(twin)
                 and was_renamed(self.traces.note(twin), record, policy)
             ):
+                self._owner.lifecycle.renew(record)
                 self.claim([twin], since)
 
 
@@ -214,6 +215,7 @@ def _is_alike(one: Departure, other: Departure | None) -> bool:
         return (
             it.record.path,
             it.record.signature,
+            it.record.renewed_at,
             it.record.content,
             it.record.is_in_place and not it.is_missing,
         )

@@ -26,16 +26,11 @@ def may_follow(trace: Trace, later: FileRecord, policy: Policy) -> bool:
 
 
 def was_renamed(trace: Trace, later: FileRecord, policy: Policy) -> bool:
-    """Both have left. Are they one file, which was counted again before its old name was missed?
-
-    A rename keeps the inode, and moves the ctime on unless it is a folder's.
-    """
+    """Both have left. Was `later` the same file, read at about the time when the other left?"""
     record = trace.record
-    if not (later.has_counts and later.signature and record.signature):
-        return False
     is_alike = (later.inode, later.content.digest) == (record.inode, record.content.digest)
-    is_later = (later.signature[2], later.arrived) > (record.signature[2], record.arrived)
-    return is_alike and is_later and may_follow(trace, later, policy)
+    is_later = later.renewed_at > max(record.renewed_at, trace.intact_at - policy.gone_seconds)
+    return is_alike and is_later and later.has_counts and later.inode is not None
 
 
 class Evidence:
