@@ -15,6 +15,13 @@ from wordstorm.runtime.private_redis import free_port
 SERVICE = "counts"
 
 
+def _replication(node):
+    """A Sentinel closes every connection to a node whose role it changes."""
+    with contextlib.suppress(redis.ConnectionError):
+        return node.client.info("replication")
+    return {}
+
+
 class Replicated:
     """Primaries with a replica each. All keep an append-only file."""
 
@@ -47,20 +54,12 @@ class Replicated:
         return [it for it in self.nodes if it.process.poll() is None]
 
     def replicas_of(self, primary):
-        return [
-            it
-            for it in self.live()
-            if it.client.info("replication").get("master_port") == primary.port
-        ]
+        return [it for it in self.live() if _replication(it).get("master_port") == primary.port]
 
     def await_replica(self, primary):
         def in_step():
             found = self.replicas_of(primary)
-            return (
-                found
-                and found[0].client.info("replication")["master_link_status"] == "up"
-                and found[0]
-            )
+            return found and _replication(found[0]).get("master_link_status") == "up" and found[0]
 
         return until(in_step, what="its replica is in step")
 
@@ -79,7 +78,7 @@ class Replicated:
         meanwhile()
         primary.process.send_signal(signal.SIGSTOP) if freezing else primary.kill()
         replica.client.config_set("masterauth", self.password)
-        until(lambda: replica.client.info("replication")["role"] == "master", what="it takes over")
+        until(lambda: _replication(replica).get("role") == "master", what="it takes over")
         primary.process.send_signal(signal.SIGCONT) if freezing else primary.start()
         self.await_replica(replica)
         self.await_agreement()
