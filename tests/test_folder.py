@@ -136,6 +136,24 @@ def test_a_file_that_is_counted_under_two_names_and_deleted_at_once_counts_once(
     assert pipeline.totals() == {"one": count}
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "count"),
+    [
+        ("a.txt", "a.txt.gz", 1),
+        ("a/app.log", "b/app.log.1.gz", 1),
+        ("a/app.log", "b/app.log.gz", 2),
+    ],
+)
+def test_a_file_that_is_compressed_and_deleted_at_once_counts_once(start, one, other, count):
+    pipeline = start(tuning=Tuning(gone_seconds=30))
+    pipeline.settle({one: "one"})
+    pipeline.settle({other: gzip.compress(b"one")})
+    for name in (one, other):
+        (pipeline.folder / name).unlink()
+    pipeline.settle()
+    assert pipeline.totals() == {"one": count}
+
+
 def test_a_file_that_is_finished_and_renamed_leaves_no_half_behind(start):
     pipeline = start()
     pipeline.settle({"a.new": "the first half"})

@@ -321,6 +321,22 @@ def test_a_log_whose_directory_keeps_moving_during_a_backlog_counts_once(
     pipeline.check({"4b/app.log.gz": "monday " * 50 + "closing"})
 
 
+@pytest.mark.parametrize("events", [True, False])
+def test_a_copy_that_was_counted_early_takes_its_logs_place_under_any_later_name(
+    start, events, monkeypatch
+):
+    pipeline = start(events=events)
+    pipeline.settle({"app.log": "monday\n"})
+    pipeline.settle({"app.log.1": "monday\nclosing\n"})
+    with monkeypatch.context() as backlog:
+        backlog.setattr("wordstorm.pipeline.spout.owner.Owner.has_room", lambda _: False)
+        backlog.setattr("wordstorm.source.pending.PendingPaths.take_express", lambda _: [])
+        (pipeline.folder / "app.log").unlink()
+        pipeline.run_for(12)
+        (pipeline.folder / "app.log.1").rename(pipeline.folder / "app.log.2")
+    pipeline.check({"app.log.2": "monday closing"})
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_logs_that_are_moved_rotated_and_deleted_in_bursts_count_once(start, seed):
     pipeline, chance = start(partitions=1 + 2 * (seed % 2)), random.Random(seed)

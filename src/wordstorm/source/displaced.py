@@ -20,8 +20,10 @@ class Displaced:
     def has_any_since(self, moment: float) -> bool:
         return min(self._unsought, self._sought) <= moment
 
-    def note_if_so(self, item: PendingPath) -> bool:
-        if os.path.isdir(os.path.dirname(os.path.join(self._root, item.path))):
+    def note_if_so(self, item: PendingPath, *, is_suspect: bool) -> bool:
+        """One that is suspected of holding such bytes is sought even if it has moved alone."""
+        path = os.path.join(self._root, item.path)
+        if os.path.lexists(path) if is_suspect else os.path.isdir(os.path.dirname(path)):
             return False
         self._unsought = min(self._unsought, item.since)
         return True

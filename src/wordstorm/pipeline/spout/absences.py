@@ -10,7 +10,7 @@ from wordstorm.model.errors import FullError, SegmentError
 from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.source.planner import plan
 from wordstorm.source.planner.cases import Absent, Change, Confirm, Remove, Step
-from wordstorm.source.planner.evidence import may_follow, was_renamed
+from wordstorm.source.planner.evidence import kinship, may_follow, was_renamed
 from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan
 from wordstorm.source.traces import Trace, Traces
 from wordstorm.store.connection import batches
@@ -165,17 +165,18 @@ class Absences:
 
     def _remove_recounts(self, departed: list[Trace], now: float) -> None:
         """A file that was counted under two names may have gone before that was put right."""
-        owner, originals = self._owner, dict[tuple[int | None, bytes], Trace]()
+        owner, firsts = self._owner, dict[object, Trace]()
         gone = (it for it in departed if it.record.state == "gone" and it.record.has_counts)
         for trace in sorted(gone, key=lambda it: it.record.arrived):
-            if not self._traces.is_on_record(trace) or owner.jobs.is_locked(trace.record.id):
-                continue
-            record = trace.record
-            original = originals.setdefault((record.inode, record.content.digest), trace)
-            orders = (original, record), (trace, original.record)
-            if any(was_renamed(*it, owner.policy) for it in orders):
-                owner.lifecycle.renew(original.record)
-                self._perform(Remove(record), trace, now)
+            for first in [firsts.setdefault(it, trace) for it in kinship(trace.record)]:
+                orders = (first, trace.record), (trace, first.record)
+                is_one = first is not trace and any(was_renamed(*it, owner.policy) for it in orders)
+                if is_one and all(map(self._is_settled, (first, trace))):
+                    owner.lifecycle.renew(first.record)
+                    self._perform(Remove(trace.record), trace, now)
+
+    def _is_settled(self, trace: Trace) -> bool:
+        return self._traces.is_on_record(trace) and not self._owner.jobs.is_locked(trace.record.id)
 
     def _recheck_twins(self, since: dict[Trace, float]) -> None:
         """A gone file gives way to one in the folder that has the same bytes."""

@@ -282,7 +282,7 @@ class Reconciler:
             self._jobs.start(item.path, self._read(item), item.since)
 
     def _look_for_if_displaced(self, item: PendingPath) -> None:
-        if self._displaced.note_if_so(item):
+        if self._displaced.note_if_so(item, is_suspect=item.path in self._recounter.to_recheck):
             self.scans.ask_for(self._clock())
 
     def _read(self, item: PendingPath) -> Work:

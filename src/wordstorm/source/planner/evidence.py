@@ -25,12 +25,20 @@ def may_follow(trace: Trace, later: FileRecord, policy: Policy) -> bool:
     return is_copy or later.arrived >= trace.intact_at - slack
 
 
+def kinship(record: FileRecord) -> set[tuple[bytes, bytes | int]]:
+    """Return what a file that is renamed, rotated or compressed keeps at least one of."""
+    name = name_of(record.path)
+    marks = record.inode, name.family if name.is_log else name.plain
+    return {(record.content.digest, it) for it in marks if it is not None}
+
+
 def was_renamed(trace: Trace, later: FileRecord, policy: Policy) -> bool:
     """Both have left. Was `later` the same file, read at about the time when the other left?"""
-    record = trace.record
-    is_alike = (later.inode, later.content.digest) == (record.inode, record.content.digest)
+    record, (one, other) = trace.record, (name_of(it.path) for it in (trace.record, later))
     is_later = later.renewed_at > max(record.renewed_at, trace.intact_at - policy.gone_seconds)
-    return is_alike and is_later and later.has_counts and later.inode is not None
+    are_namesakes = one.age == other.age and one.plain != other.plain  # as two machines' logs are
+    is_kin = kinship(record) & kinship(later) and (record.inode == later.inode or not are_namesakes)
+    return is_later and later.has_counts and bool(is_kin)
 
 
 class Evidence:

@@ -48,7 +48,7 @@ class _Planner:
         )
         source = self._source(own if is_own else None)
         if own and source is own and is_own:
-            return self._grown(own)
+            return self._carrying_on(own, own)
         steps = self._live_log_first(source)
         if own and own is not source:
             if not is_own:
@@ -59,8 +59,7 @@ class _Planner:
                 steps.append(Remove(own))
             else:
                 source = own  # an edit
-        others = (it for it in self._records if it is not source and it is not own)
-        return [*steps, *(Remove(it) for it in others if self._gives_way(it)), Count(source)]
+        return [*steps, *self._carrying_on(source, own)]
 
     def _source(self, own: FileRecord | None) -> FileRecord | None:
         """Return the record that the file carries on, going by its bytes and else by events."""
@@ -85,22 +84,25 @@ class _Planner:
             return True
         return evidence.was_renamed_to(self._path, record) and evidence.has_left(record)
 
-    def _grown(self, own: FileRecord) -> list[Step]:
-        """It is the same file. But it may have been counted as a copy of one that has now left."""
-        evidence, others = self._evidence, [it for it in self._records if it is not own]
+    def _carrying_on(self, source: FileRecord | None, own: FileRecord | None) -> list[Step]:
+        """It is `source`, which may have been counted as a copy of a file that has left."""
+        evidence = self._evidence
+        others = [it for it in self._records if it is not source and it is not own]
         originals = (
             it
             for it in others
-            if it.state == "left"
-            and may_follow(evidence.trace(it), own, self._policy)
+            if source
+            and it.state == "left"
+            and may_follow(evidence.trace(it), source, self._policy)
             and evidence.carries_on(self._path, it)
         )
         original = next(originals, None)
         removed = [it for it in others if it is original or self._gives_way(it)]
-        if original and original.has_counts and original.arrived < own.arrived:
+        if source and original and original.has_counts and original.arrived < source.arrived:
             # The original is the one that knows when the text arrived.
-            return [*(Remove(it) for it in [own, *removed] if it is not original), Count(original)]
-        return [*map(Remove, removed), Count(own)]
+            removed = [it for it in [source, *removed] if it is not original]
+            return [*map(Remove, removed), Count(original)]
+        return [*map(Remove, removed), Count(source)]
 
     def _kept(self, own: FileRecord, source: FileRecord | None) -> list[Step]:
         """Other bytes have taken its name. Return no steps if that is an edit."""
