@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -166,8 +167,10 @@ class Absences:
     def _remove_recounts(self, departed: list[Trace], now: float) -> None:
         """A file that was counted under two names may have gone before that was put right."""
         owner, firsts = self._owner, dict[object, Trace]()
-        gone = (it for it in departed if it.record.state == "gone" and it.record.has_counts)
-        for trace in sorted(gone, key=lambda it: it.record.arrived):
+        gone = [it for it in departed if it.record.state == "gone" and it.record.has_counts]
+        digests = Counter(it.record.content.digest for it in gone)
+        twins = (it for it in gone if digests[it.record.content.digest] > 1)
+        for trace in sorted(twins, key=lambda it: it.record.arrived):
             for first in [firsts.setdefault(it, trace) for it in kinship(trace.record)]:
                 orders = (first, trace.record), (trace, first.record)
                 is_one = first is not trace and any(was_renamed(*it, owner.policy) for it in orders)
