@@ -24,7 +24,7 @@ from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store.connection import Connection
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 LOG = "the tide comes in, and the tide goes out\n" * 70_000 + "a late gale\n"  # three pieces
 FOLDER = {
     "long.log": LOG,
