@@ -6,9 +6,9 @@ from streamparse import Spout
 
 from wordstorm.model.ids import TaskId
 from wordstorm.model.settings import MOST_PARTITIONS
+from wordstorm.pipeline.commit.retention import OldPiece
 from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.pipeline.spout.loop import SpoutLoop
-from wordstorm.pipeline.spout.retention import OldPiece
 from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.runtime.component import Guarded

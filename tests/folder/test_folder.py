@@ -187,7 +187,7 @@ def test_appending_splits_only_the_end_again_and_a_restart_nothing(start, monkey
     assert sent == b"the end\n"
     assert [it.count for it in pipeline.index.count("many", "end")] == [160_000, 1]
     monkeypatch.setattr(
-        "wordstorm.pipeline.spout.recount.Reading", lambda *_: pytest.fail("read again")
+        "wordstorm.pipeline.reading.recount.Reading", lambda *_: pytest.fail("read again")
     )
     pipeline.restart()
     pipeline.settle()

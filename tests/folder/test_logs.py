@@ -312,7 +312,7 @@ def test_a_log_whose_directory_keeps_moving_during_a_backlog_counts_once(
     log.compress()
     for number in range(1, 5):
         with monkeypatch.context() as backlog:
-            backlog.setattr("wordstorm.pipeline.spout.owner.Owner.has_room", lambda _: False)
+            backlog.setattr("wordstorm.pipeline.commit.owner.Owner.has_room", lambda _: False)
             backlog.setattr("wordstorm.source.pending.PendingPaths.take_express", lambda _: [])
             log.move_directory(pipeline.folder / str(number))
             pipeline.run_for(7)
@@ -329,7 +329,7 @@ def test_a_copy_that_was_counted_early_takes_its_logs_place_under_any_later_name
     pipeline.settle({"app.log": "monday\n"})
     pipeline.settle({"app.log.1": "monday\nclosing\n"})
     with monkeypatch.context() as backlog:
-        backlog.setattr("wordstorm.pipeline.spout.owner.Owner.has_room", lambda _: False)
+        backlog.setattr("wordstorm.pipeline.commit.owner.Owner.has_room", lambda _: False)
         backlog.setattr("wordstorm.source.pending.PendingPaths.take_express", lambda _: [])
         (pipeline.folder / "app.log").unlink()
         pipeline.run_for(12)

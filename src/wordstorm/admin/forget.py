@@ -3,8 +3,8 @@
 import os
 
 from wordstorm.model.errors import WordstormError
+from wordstorm.pipeline.commit.forget import forget
 from wordstorm.pipeline.inline import InlineRun
-from wordstorm.pipeline.spout.forget import forget
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
 

@@ -15,9 +15,9 @@ from wordstorm.model.documents import Parsed
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.receipts import PieceReport
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.publish import Version
 from wordstorm.pipeline.inline import InlineRun
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.publish import Version
 from wordstorm.segment.builder import ParsedPiece
 from wordstorm.store.manifest import Location, StoredSegment
 from wordstorm.store.segments import SegmentSource

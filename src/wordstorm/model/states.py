@@ -16,7 +16,7 @@ State = Literal[
 ]
 Event = Literal["read", "count", "skip", "fail", "leave", "keep", "move on", "lose"]
 
-# Besides these, a file in any state can be removed. Only pipeline/spout/lifecycle.py does either.
+# Besides these, a file in any state can be removed. Only pipeline/commit/lifecycle.py does either.
 TRANSITIONS: dict[State, dict[Event, State]] = {
     "waiting": {
         "read": "waiting",

@@ -10,10 +10,10 @@ from wordstorm.model.errors import StoreError
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import new_task_id
 from wordstorm.model.progress import Progress, quietly
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter, tokenizer_for
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.stage import StagedPiece
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
 from wordstorm.store import indexes, lease, segments

@@ -12,8 +12,8 @@ from wordstorm.model.errors import LeaseError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.progress import Progress, half_of, quietly
+from wordstorm.pipeline.commit.publish import Version
 from wordstorm.pipeline.inline import InlineRun
-from wordstorm.pipeline.spout.publish import Version
 from wordstorm.segment.builder import ParsedPiece
 from wordstorm.store import format1, indexes, lease
 from wordstorm.store.client import RedisClient

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordstorm.pipeline.spout.retention import OldPiece
+from wordstorm.pipeline.commit.retention import OldPiece
 from wordstorm.query.asking import ask
 from wordstorm.query.filters import Filters
 from wordstorm.query.scope import Scope

@@ -2,7 +2,7 @@
 
 from wordstorm.admin.forget import forget_while_stopped
 from wordstorm.model.errors import WordstormError
-from wordstorm.pipeline.spout.forget import meant_by, refusal
+from wordstorm.pipeline.commit.forget import meant_by, refusal
 from wordstorm.query import waiting
 from wordstorm.source.paths import display
 from wordstorm.store.partitions import IndexReader

@@ -18,7 +18,7 @@ from wordstorm.model.errors import BadFileError, PassingError, SegmentError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
 from wordstorm.model.progress import Progress
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.source.paths import display
 from wordstorm.source.reading import Reading
 from wordstorm.source.scan import Scan

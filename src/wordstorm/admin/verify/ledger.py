@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wordstorm.admin.verify.findings import Findings
 from wordstorm.model.errors import StoreError
 from wordstorm.model.files import FileRecord, PieceRecord
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.source.paths import display
 from wordstorm.store.labels import Labels
 from wordstorm.store.ledger import SUMS

@@ -10,7 +10,7 @@ from wordstorm.model.arrays import starts_of
 from wordstorm.model.documents import Document
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.progress import Progress
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.segment.reader import Segment
 from wordstorm.source.paths import display
 from wordstorm.store import audit

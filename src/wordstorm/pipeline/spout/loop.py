@@ -11,12 +11,12 @@ from typing import NoReturn
 
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
 from wordstorm.model.ids import TaskId
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.retention import FindByDate
 from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index, open_partition
 from wordstorm.pipeline.spout.listing import Listing
-from wordstorm.pipeline.spout.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.pipeline.spout.requests import Requests
-from wordstorm.pipeline.spout.retention import FindByDate
 from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.paths import path_bytes

@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterator
 
 from wordstorm.model.files import FileRecord
-from wordstorm.pipeline.spout.absences import Absences
-from wordstorm.pipeline.spout.done_dir import DoneDirMover
-from wordstorm.pipeline.spout.forecast import Forecast
-from wordstorm.pipeline.spout.identify import Identifier
-from wordstorm.pipeline.spout.jobs import Work
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.peers import Peers
-from wordstorm.pipeline.spout.recount import Recounter
-from wordstorm.pipeline.spout.retention import FindByDate, Retention
-from wordstorm.pipeline.spout.scans import Scans
+from wordstorm.pipeline.commit.jobs import Work
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.retention import FindByDate, Retention
+from wordstorm.pipeline.finding.absences import Absences
+from wordstorm.pipeline.finding.identify import Identifier
+from wordstorm.pipeline.finding.peers import Peers
+from wordstorm.pipeline.finding.scans import Scans
+from wordstorm.pipeline.reading.done_dir import DoneDirMover
+from wordstorm.pipeline.reading.forecast import Forecast
+from wordstorm.pipeline.reading.recount import Recounter
 from wordstorm.source.displaced import Displaced
 from wordstorm.source.paths import is_claim
 from wordstorm.source.pending import PendingPath, PendingPaths

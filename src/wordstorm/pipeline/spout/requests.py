@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from wordstorm.model.errors import WordstormError
-from wordstorm.pipeline.spout.forget import forget
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.forget import forget
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.store import signals
 from wordstorm.store.signals import Answer, Request

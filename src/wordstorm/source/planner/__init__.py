@@ -1,7 +1,7 @@
 """What has happened in the folder? `plan` decides, by content first and by name second.
 
 It reads no file and changes nothing. It is given records, a listing, what events said and a policy,
-and it returns steps, which pipeline/spout/lifecycle.py performs.
+and it returns steps, which pipeline/commit/lifecycle.py performs.
 """
 
 from wordstorm.source.planner.absent import plan_absent

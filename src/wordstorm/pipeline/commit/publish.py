@@ -17,8 +17,8 @@ from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import Content, FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.receipts import PieceReport, combined
-from wordstorm.pipeline.spout.project import Change, Projector
-from wordstorm.pipeline.spout.stage import StagedPiece
+from wordstorm.pipeline.commit.project import Change, Projector
+from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.store.ledger import Ledger
 from wordstorm.store.manifest import Location, Manifest
 

@@ -2,7 +2,7 @@
 
 Each partition keeps *shadows* of the others' records whose files may have left. The planner takes
 them for records like any other. Where it would carry one on or remove it, the file is counted here
-anew, with the old times of arrival, and the shadow is claimed: see pipeline/spout/claims.py.
+anew, with the old times of arrival, and the shadow is claimed: see pipeline/finding/claims.py.
 """
 
 import copy
@@ -15,9 +15,9 @@ from typing import NamedTuple
 from wordstorm.model.errors import StoreError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.spout.claims import Claims
-from wordstorm.pipeline.spout.departures import Departure, Departures, Look
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.finding.claims import Claims
+from wordstorm.pipeline.finding.departures import Departure, Departures, Look
 from wordstorm.source.planner.evidence import may_follow, was_renamed
 from wordstorm.source.scan import Scan
 from wordstorm.source.traces import Trace, Traces

@@ -12,14 +12,14 @@ from wordstorm.model.errors import BadFileError, NotTextError, PassingError, Seg
 from wordstorm.model.files import Content, FileRecord, Signature
 from wordstorm.model.receipts import as_reason, remarks
 from wordstorm.model.states import Event
-from wordstorm.pipeline.spout.bookmarks import Bookmark, Bookmarks
-from wordstorm.pipeline.spout.identify import Identifier, Identity, UnsettledError
-from wordstorm.pipeline.spout.jobs import Released, Unlocked, Wait, Work
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.peers import Peers
-from wordstorm.pipeline.spout.pieces import Change
-from wordstorm.pipeline.spout.publish import Version
-from wordstorm.pipeline.spout.versions import stage_version
+from wordstorm.pipeline.commit.jobs import Released, Unlocked, Wait, Work
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.publish import Version
+from wordstorm.pipeline.finding.identify import Identifier, Identity, UnsettledError
+from wordstorm.pipeline.finding.peers import Peers
+from wordstorm.pipeline.reading.bookmarks import Bookmark, Bookmarks
+from wordstorm.pipeline.reading.pieces import Change
+from wordstorm.pipeline.reading.versions import stage_version
 from wordstorm.source.content import Sighting
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath

@@ -6,7 +6,7 @@ published meanwhile. If it is cut short, the index's next owner starts it again.
 
 from collections.abc import Iterator
 
-from wordstorm.pipeline.spout.project import Change, Projector, Targets
+from wordstorm.pipeline.commit.project import Change, Projector, Targets
 from wordstorm.store import updates
 from wordstorm.store.connection import batches
 from wordstorm.store.ledger import Ledger

@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from wordstorm.model.files import FileRecord
-from wordstorm.pipeline.spout.jobs import Unlocked, Wait
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.peers import Peers
+from wordstorm.pipeline.commit.jobs import Unlocked, Wait
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.finding.peers import Peers
 from wordstorm.source.claims import token_of
 from wordstorm.source.content import Sighting
 from wordstorm.source.paths import is_claim

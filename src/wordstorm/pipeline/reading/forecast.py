@@ -3,7 +3,7 @@
 from wordstorm.formats.registry import may_be_text
 from wordstorm.model import limits
 from wordstorm.model.files import Signature
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.source.paths import display
 from wordstorm.store import server
 

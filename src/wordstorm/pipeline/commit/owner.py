@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.settings import Settings
-from wordstorm.pipeline.spout.dispatch import Dispatcher
-from wordstorm.pipeline.spout.jobs import Jobs
-from wordstorm.pipeline.spout.lifecycle import Lifecycle
-from wordstorm.pipeline.spout.merges import Merger
-from wordstorm.pipeline.spout.project import Projector
-from wordstorm.pipeline.spout.publish import Publisher
-from wordstorm.pipeline.spout.rebuild import rebuild
-from wordstorm.pipeline.spout.stage import Stager
+from wordstorm.pipeline.commit.dispatch import Dispatcher
+from wordstorm.pipeline.commit.jobs import Jobs
+from wordstorm.pipeline.commit.lifecycle import Lifecycle
+from wordstorm.pipeline.commit.merges import Merger
+from wordstorm.pipeline.commit.project import Projector
+from wordstorm.pipeline.commit.publish import Publisher
+from wordstorm.pipeline.commit.rebuild import rebuild
+from wordstorm.pipeline.commit.stage import Stager
 from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.policy import policy_for

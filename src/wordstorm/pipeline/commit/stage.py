@@ -8,8 +8,8 @@ from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import FileId, TaskId, new_task_id
 from wordstorm.model.receipts import PieceError
 from wordstorm.model.settings import Settings
-from wordstorm.pipeline.spout.dispatch import Dispatcher
-from wordstorm.pipeline.spout.jobs import Jobs
+from wordstorm.pipeline.commit.dispatch import Dispatcher
+from wordstorm.pipeline.commit.jobs import Jobs
 from wordstorm.pipeline.tasks import Block, PieceText, pack
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store import segments

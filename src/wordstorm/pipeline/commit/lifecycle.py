@@ -7,8 +7,8 @@ import time
 from wordstorm.formats.registry import edition
 from wordstorm.model.files import Content, FileRecord
 from wordstorm.model.states import TRANSITIONS, Event
-from wordstorm.pipeline.spout.jobs import Jobs
-from wordstorm.pipeline.spout.publish import Publisher, Version
+from wordstorm.pipeline.commit.jobs import Jobs
+from wordstorm.pipeline.commit.publish import Publisher, Version
 from wordstorm.source.paths import with_free_suffix
 from wordstorm.source.scan import signature
 from wordstorm.store.ledger import Ledger

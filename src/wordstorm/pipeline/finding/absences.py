@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from wordstorm.model.errors import FullError, SegmentError
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.source.planner import plan
 from wordstorm.source.planner.cases import Absent, Change, Confirm, Remove, Step
 from wordstorm.source.planner.evidence import kinship, may_follow, was_renamed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wordstorm.model.ids import new_task_id
-from wordstorm.pipeline.spout.dispatch import Dispatcher
+from wordstorm.pipeline.commit.dispatch import Dispatcher
 from wordstorm.pipeline.tasks import Merge, pack
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store import segments

@@ -7,7 +7,7 @@ from typing import TypeVar
 from wordstorm.model.errors import WordstormError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.source.paths import display
 from wordstorm.store.connection import batches
 from wordstorm.store.ledger import Ledger

@@ -16,8 +16,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.spout.departures import Departures, Look
-from wordstorm.pipeline.spout.owner import Owner
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.finding.departures import Departures, Look
 from wordstorm.source.traces import Traces
 from wordstorm.store import peers
 from wordstorm.store.durability import DiskSync, NotSavedError

@@ -9,12 +9,12 @@ from wordstorm.formats.pieces import Cutter
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.receipts import PieceReport
 from wordstorm.model.settings import Settings
-from wordstorm.pipeline.spout import pieces
-from wordstorm.pipeline.spout.bookmarks import Bookmark
-from wordstorm.pipeline.spout.jobs import Wait
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.pieces import Change, Piece
-from wordstorm.pipeline.spout.publish import Version
+from wordstorm.pipeline.commit.jobs import Wait
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.publish import Version
+from wordstorm.pipeline.reading import pieces
+from wordstorm.pipeline.reading.bookmarks import Bookmark
+from wordstorm.pipeline.reading.pieces import Change, Piece
 from wordstorm.pipeline.tasks import PieceText
 from wordstorm.source.reading import Reading
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId, SegmentId, TaskId, new_task_id
-from wordstorm.pipeline.spout.dispatch import Dispatcher
-from wordstorm.pipeline.spout.jobs import Jobs
+from wordstorm.pipeline.commit.dispatch import Dispatcher
+from wordstorm.pipeline.commit.jobs import Jobs
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.paths import display
 from wordstorm.store import updates

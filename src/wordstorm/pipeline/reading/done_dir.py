@@ -6,9 +6,9 @@ import time
 
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.spout.jobs import Wait, Work
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.recount import Recounter
+from wordstorm.pipeline.commit.jobs import Wait, Work
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.reading.recount import Recounter
 from wordstorm.source import claims
 from wordstorm.source.paths import display, is_claim, path_bytes, with_free_suffix
 from wordstorm.source.pending import PendingPath

@@ -21,9 +21,9 @@ from wordstorm.model.documents import Parsed
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
-from wordstorm.pipeline.spout.jobs import Released, Unlocked, Wait, Work
-from wordstorm.pipeline.spout.owner import Owner
-from wordstorm.pipeline.spout.stage import StagedPiece
+from wordstorm.pipeline.commit.jobs import Released, Unlocked, Wait, Work
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.pipeline.tasks import PieceText
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import batches

@@ -1,0 +1,1 @@
+"""How does what counts change? `verify`, `forget` and a migration use this with no spout."""

@@ -1,0 +1,1 @@
+"""How is a file read, and cut into the pieces that are new?"""
