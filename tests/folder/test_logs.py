@@ -259,7 +259,7 @@ def test_a_character_that_is_cut_short_costs_only_its_word(pipeline):
 @pytest.mark.parametrize("lines", [3, 3000])
 @pytest.mark.parametrize("line", ["déjà été à l'hôtel\n", "plain words\n"])
 def test_a_hole_or_a_stray_byte_spoils_no_other_line(start, line, lines):
-    pipeline = start(tuning=Tuning(bookmark_bytes=64))
+    pipeline = start(tuning=Tuning(checkpoint_bytes=64))
     pipeline.settle({"a.log": line * lines})
     append(pipeline.folder / "a.log", bytes(512) + b"after\n")
     pipeline.check({"a.log": line * lines + "after"})
@@ -273,7 +273,7 @@ def test_a_hole_or_a_stray_byte_spoils_no_other_line(start, line, lines):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1251"])
 def test_a_file_that_grew_in_any_steps_counts_as_one_read_fresh(start, encoding):
     text = "plain start\r\n" * 200 + "съешь ещё этих мягких булок\r\n" * 900
-    grown, data = start(tuning=Tuning(piece_bytes=4000, bookmark_bytes=64)), text.encode(encoding)
+    grown, data = start(tuning=Tuning(piece_bytes=4000, checkpoint_bytes=64)), text.encode(encoding)
     grown.settle({"a.log": b""})
     cuts = [0, 999, 2601, 2602, 2605, 2700, 9001, 19_003, 20_000, len(data) - 1, len(data)]
     for begin, end in itertools.pairwise(cuts):

@@ -211,9 +211,9 @@ def test_parquet_is_counted_whatever_its_row_groups_and_waits_for_its_library(st
     pandas.DataFrame(rows).to_parquet(data)
     with monkeypatch.context() as without:
         without.setattr("wordstorm.formats.readers.parquet.find_spec", lambda _: None)
-        registry.edition.cache_clear()
+        registry.reader_version.cache_clear()
         pipeline.settle({"a.parquet": data.getvalue()})
-    registry.edition.cache_clear()
+    registry.reader_version.cache_clear()
     assert "install pyarrow" in pipeline.reason("a.parquet")
     pipeline.settle()
     assert pipeline.totals() == {f"w{n}": 100_000 for n in range(7)}

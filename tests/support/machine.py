@@ -22,7 +22,7 @@ TINY = Tuning(
     update_bytes=90,
     segment_bytes=400,
     merge_width=2,
-    bookmark_bytes=12,
+    checkpoint_bytes=12,
 )
 picks = st.integers(0, 50)
 

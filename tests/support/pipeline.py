@@ -37,7 +37,7 @@ SMALL = Tuning(
     update_bytes=200,
     express_bytes=32,
     segment_bytes=2000,
-    bookmark_bytes=64,
+    checkpoint_bytes=64,
 )
 
 

@@ -27,8 +27,8 @@ class Head(NamedTuple):
     settings: Settings
 
 
-class Claim(IntEnum):
-    """The format with the strongest claim reads a file."""
+class FormatMatch(IntEnum):
+    """The format with the strongest match reads a file."""
 
     NONE = 0
     FALLBACK = 1
@@ -82,12 +82,16 @@ class Format:
         """Is its library installed, where that is optional?"""
         return True
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         if self.signature and self.signature.match(head.data):
-            return Claim.SIGNATURE
+            return FormatMatch.SIGNATURE
         if head.suffix in self.suffixes and not self.is_binary:
-            return Claim.SUFFIX
-        return Claim.OPENING if self.opening and self.opening.match(head.data) else Claim.NONE
+            return FormatMatch.SUFFIX
+        return (
+            FormatMatch.OPENING
+            if self.opening and self.opening.match(head.data)
+            else FormatMatch.NONE
+        )
 
     def unpack(self, file: IO[bytes]) -> Iterator[bytes]:
         """Turn a file that cannot be read from front to back into bytes that can.

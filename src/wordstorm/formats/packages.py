@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from wordstorm.formats.interface import Claim, Format, Head
+from wordstorm.formats.interface import Format, FormatMatch, Head
 from wordstorm.formats.xml_tree import parse_xml
 from wordstorm.model import limits
 from wordstorm.model.documents import Parsed
@@ -32,12 +32,12 @@ class PackageFormat(Format):
     container = ZIP
     first_part: re.Pattern[bytes] | None = None
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         if not head.data.startswith((self.container, COMPOUND)):
-            return Claim.NONE
+            return FormatMatch.NONE
         if head.suffix != "zip" and self.first_part and self.first_part.search(head.data):
-            return Claim.SIGNATURE
-        return Claim.SUFFIX if head.suffix in self.suffixes else Claim.NONE
+            return FormatMatch.SIGNATURE
+        return FormatMatch.SUFFIX if head.suffix in self.suffixes else FormatMatch.NONE
 
 
 def part_named(prefix: bytes) -> re.Pattern[bytes]:

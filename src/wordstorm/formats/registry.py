@@ -7,7 +7,7 @@ from functools import cache
 
 from wordstorm.formats import readers
 from wordstorm.formats.binary import KIND_BY_SUFFIX, refuse_binary
-from wordstorm.formats.interface import Claim, Format, Head
+from wordstorm.formats.interface import Format, FormatMatch, Head
 from wordstorm.model.errors import UsageError
 
 # Raise this with any change to how files are decompressed, decoded or recognised.
@@ -22,8 +22,8 @@ def formats() -> dict[str, Format]:
 
 
 @cache
-def edition() -> int:
-    """Stands for all the readers as they are. A file that another edition read is read again.
+def reader_version() -> int:
+    """Stands for all the readers as they are. Files that others read are read again.
 
     Only its pieces that come out differently, or whose format has a new version, are split again.
     """
@@ -68,8 +68,8 @@ def _having(is_text: bool | None) -> list[Format]:
 
 
 def _best(head: Head, among: list[Format]) -> Format:
-    best, strongest = among[0], Claim.NONE
+    best, strongest = among[0], FormatMatch.NONE
     for format in among:
-        if (claim := format.claim(head)) > strongest:
-            best, strongest = format, claim
+        if (match := format.match(head)) > strongest:
+            best, strongest = format, match
     return best

@@ -41,7 +41,7 @@ class FileRecord(msgspec.Struct, array_like=True, eq=False, gc=False):
     # These change only when a version is published.
     has_counts: bool = False
     format: str = ""  # empty if it is not known, as after a migration
-    edition: int = 0  # of the readers that last read it; see formats/registry.py
+    reader_version: int = 0  # of the readers that last read it; see formats/registry.py
     encoding: str | None = None
     many_documents: bool = False
     words: int = 0

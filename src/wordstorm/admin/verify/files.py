@@ -11,7 +11,7 @@ import msgspec
 from wordstorm.admin.verify.findings import Findings
 from wordstorm.analysis.undecodable import leave_out_damaged_words
 from wordstorm.analysis.words import WordRule
-from wordstorm.formats.registry import edition
+from wordstorm.formats.registry import reader_version
 from wordstorm.formats.sandbox import parse_each
 from wordstorm.model.documents import Document
 from wordstorm.model.errors import BadFileError, PassingError, SegmentError
@@ -80,7 +80,7 @@ class FileCheck:
             return
         except BadFileError:
             found = None
-        if found is None and record.edition != edition():
+        if found is None and record.reader_version != reader_version():
             self._behind(record, _READ_OTHERWISE)
             return
         if found is None or reading.content.digest != record.content.digest:
@@ -93,7 +93,7 @@ class FileCheck:
             is_same = found == _digest(record, self._stored(record))
         except SegmentError:
             is_same = False
-        if not is_same and record.edition != edition():
+        if not is_same and record.reader_version != reader_version():
             self._behind(record, _READ_OTHERWISE)
         elif not is_same:
             self._findings.behind(

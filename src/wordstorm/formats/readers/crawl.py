@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-from wordstorm.formats.interface import Claim, Head
+from wordstorm.formats.interface import FormatMatch, Head
 from wordstorm.formats.lines import LineFormat
 from wordstorm.model.documents import Parsed
 from wordstorm.model.errors import BadFileError
@@ -23,9 +23,13 @@ _TAG = re.compile(rb"<[a-z!/?][^<>]*>", re.IGNORECASE)
 class Crawl(LineFormat):
     name, version = "crawl", 2
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         names_a_column = head.settings.text_fields and head.suffix in {"csv", "tsv", "tab"}
-        return Claim.SIGNATURE if not names_a_column and _is_crawl(head.data) else Claim.NONE
+        return (
+            FormatMatch.SIGNATURE
+            if not names_a_column and _is_crawl(head.data)
+            else FormatMatch.NONE
+        )
 
     def add_line(self, parsed: Parsed, line: str, number: int, settings: Settings) -> None:
         from wordstorm.formats.pages import page_document

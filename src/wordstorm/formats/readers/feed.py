@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
 from wordstorm.formats.decoder import decoded
-from wordstorm.formats.interface import Claim, Head
+from wordstorm.formats.interface import FormatMatch, Head
 from wordstorm.formats.xml_stream import PROLOG, XmlFormat
 from wordstorm.formats.xml_tree import as_lines
 
@@ -23,9 +23,9 @@ _ROOT = re.compile(
 class Feed(XmlFormat):
     name, suffixes, whole = "feed", ("rss", "atom"), _ITEMS
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         is_feed = head.suffix not in {"html", "htm"} and _ROOT.match(head.data)
-        return Claim.SIGNATURE if is_feed else super().claim(head)
+        return FormatMatch.SIGNATURE if is_feed else super().match(head)
 
     def may_cut_after(self, name: bytes, tag: bytes) -> bool:
         return name in _ITEMS

@@ -3,7 +3,7 @@
 import re
 
 from wordstorm.formats import charsets
-from wordstorm.formats.interface import Claim, Format, Head, Layout, RawPiece
+from wordstorm.formats.interface import Format, FormatMatch, Head, Layout, RawPiece
 from wordstorm.model.documents import Parsed
 from wordstorm.model.settings import Settings
 
@@ -18,9 +18,9 @@ class Html(Format):
     suffixes = ("html", "htm", "xhtml", "xht", "shtml")
     too_large = "a page of more than {size}"
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         is_disguised = head.suffix == "xml" and PAGE_START.match(head.data)
-        return Claim.SIGNATURE if is_disguised else super().claim(head)
+        return FormatMatch.SIGNATURE if is_disguised else super().match(head)
 
     def declared_encoding(self, head: bytes) -> str | None:
         return charsets.of_page(head)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 
-from wordstorm.formats.interface import Claim, Head
+from wordstorm.formats.interface import FormatMatch, Head
 from wordstorm.formats.lines import LineFormat
 from wordstorm.formats.records import TEXT_FIELDS, add_record, has_text
 from wordstorm.model.documents import Parsed
@@ -20,9 +20,9 @@ class JsonLines(LineFormat):
     suffixes: Collection[str] = ("jsonl", "ndjson")
     is_sandboxed, has_cells = False, True
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         is_disguised = head.suffix == "json" and _has_records(head)
-        return Claim.SIGNATURE if is_disguised else super().claim(head)
+        return FormatMatch.SIGNATURE if is_disguised else super().match(head)
 
     def add_line(self, parsed: Parsed, line: str, number: int, settings: Settings) -> None:
         if line.startswith("["):

@@ -10,7 +10,7 @@ from wordstorm.formats.decoder import decoded
 from wordstorm.formats.embedded import without_armour, without_data_urls
 from wordstorm.formats.encoding import codec_named
 from wordstorm.formats.fields import short_fields
-from wordstorm.formats.interface import Claim, Format, Head, Layout, RawPiece
+from wordstorm.formats.interface import Format, FormatMatch, Head, Layout, RawPiece
 from wordstorm.model import limits
 from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError, NotTextError
@@ -38,11 +38,11 @@ class Mail(Format):
     name, suffixes = "mail", ("eml", "emlx", "mht", "mhtml")
     is_text, most_bytes = False, limits.PACKAGE_BYTES
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         headers = _HEADERS.match(head.data)
         found = {it.lower() for it in _TELLING.findall(headers[0])} if headers else set()
         is_mail = b"from" in found and len(found) > 1
-        return max(super().claim(head), Claim.OPENING if is_mail else Claim.NONE)
+        return max(super().match(head), FormatMatch.OPENING if is_mail else FormatMatch.NONE)
 
     def parse(self, piece: RawPiece, settings: Settings) -> Parsed:
         parsed, data = Parsed(), piece.data
@@ -57,8 +57,8 @@ class Mbox(Format):
     is_text, can_grow, looks_ahead, most_bytes = False, True, True, limits.PACKAGE_BYTES
     too_large = "line {line} starts a message of over {size}"
 
-    def claim(self, head: Head) -> Claim:
-        return Claim.NONE if head.suffix in {"eml", "patch", "diff"} else super().claim(head)
+    def match(self, head: Head) -> FormatMatch:
+        return FormatMatch.NONE if head.suffix in {"eml", "patch", "diff"} else super().match(head)
 
     def has_records(self, layout: Layout, settings: Settings) -> bool:
         return True

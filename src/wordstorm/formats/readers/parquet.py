@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import IO, Any
 
-from wordstorm.formats.interface import Claim, Format, Head
+from wordstorm.formats.interface import Format, FormatMatch, Head
 from wordstorm.formats.readers.jsonl import JsonLines
 from wordstorm.model.errors import BadFileError, NotTextError
 
@@ -63,11 +63,11 @@ class Parquet(JsonLines):
     def is_available(self) -> bool:
         return find_spec("pyarrow") is not None
 
-    def claim(self, head: Head) -> Claim:
-        claim = Format.claim(self, head)
-        if claim and not self.is_available():
+    def match(self, head: Head) -> FormatMatch:
+        match = Format.match(self, head)
+        if match and not self.is_available():
             raise NotTextError("Parquet; install pyarrow, which the extra wordstorm[parquet] adds")
-        return claim
+        return match
 
 
 FORMATS = [Parquet()]

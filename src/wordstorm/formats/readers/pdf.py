@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from wordstorm.formats.fields import short_fields
 from wordstorm.formats.hyphens import dehyphenated
-from wordstorm.formats.interface import Claim, Format, Head, RawPiece
+from wordstorm.formats.interface import Format, FormatMatch, Head, RawPiece
 from wordstorm.model import limits
 from wordstorm.model.documents import UNDECODABLE, Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError, NotTextError
@@ -35,9 +35,9 @@ class Pdf(Format):
     name, suffixes, signature = "pdf", ("pdf",), re.compile(rb"%PDF-")
     is_text, is_binary, most_bytes = False, True, limits.PACKAGE_BYTES
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         starts_late = head.suffix in self.suffixes and b"%PDF-" in head.data[:1024]
-        return Claim.SIGNATURE if starts_late else super().claim(head)
+        return FormatMatch.SIGNATURE if starts_late else super().match(head)
 
     def parse(self, piece: RawPiece, settings: Settings) -> Parsed:
         import pypdfium2

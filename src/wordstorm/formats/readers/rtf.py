@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wordstorm.formats.decoder import UNDECODABLE_ERRORS
 from wordstorm.formats.fields import short_fields
-from wordstorm.formats.interface import Claim, Format, Head, RawPiece
+from wordstorm.formats.interface import Format, FormatMatch, Head, RawPiece
 from wordstorm.model import limits
 from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError
@@ -32,9 +32,9 @@ class Rtf(Format):
     name, signature = "rtf", re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
     is_text, most_bytes = False, limits.PACKAGE_BYTES
 
-    def claim(self, head: Head) -> Claim:
+    def match(self, head: Head) -> FormatMatch:
         is_fragment = head.suffix == "rtf" and head.data.startswith(b"{\\")
-        return Claim.SIGNATURE if is_fragment else super().claim(head)
+        return FormatMatch.SIGNATURE if is_fragment else super().match(head)
 
     def parse(self, piece: RawPiece, settings: Settings) -> Parsed:
         source = piece.data[max(piece.data.find(b"{"), 0) :].decode("latin-1")

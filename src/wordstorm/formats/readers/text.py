@@ -1,6 +1,6 @@
 """Plain text, which is what a file is read as if it is nothing else."""
 
-from wordstorm.formats.interface import Claim, Enclosed, Format, Head, Layout, RawPiece
+from wordstorm.formats.interface import Enclosed, Format, FormatMatch, Head, Layout, RawPiece
 from wordstorm.model.documents import Document, Parsed
 from wordstorm.model.settings import Settings
 
@@ -13,8 +13,8 @@ class Text(Format):
     is_sandboxed, can_grow = False, True
     too_large = "holds a run of more than {size} with no space or line end to cut at"
 
-    def claim(self, head: Head) -> Claim:
-        return Claim.FALLBACK
+    def match(self, head: Head) -> FormatMatch:
+        return FormatMatch.FALLBACK
 
     def last_cut(
         self, buffer: bytearray, window: int, context: bytes, layout: Layout, settings: Settings

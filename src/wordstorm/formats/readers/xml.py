@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from wordstorm.formats.interface import Claim, Head
+from wordstorm.formats.interface import FormatMatch, Head
 from wordstorm.formats.readers.html import PAGE_START
 from wordstorm.formats.xml_stream import XmlFormat
 from wordstorm.formats.xml_tree import as_lines, flow
@@ -33,9 +33,13 @@ class Xml(XmlFormat):
     )
     _joining = frozenset(map(str.encode, _INLINE)) | whole
 
-    def claim(self, head: Head) -> Claim:
-        claim = super().claim(head)
-        return Claim.NONE if claim == Claim.OPENING and PAGE_START.match(head.data) else claim
+    def match(self, head: Head) -> FormatMatch:
+        match = super().match(head)
+        return (
+            FormatMatch.NONE
+            if match == FormatMatch.OPENING and PAGE_START.match(head.data)
+            else match
+        )
 
     def may_cut_after(self, name: bytes, tag: bytes) -> bool:
         return name not in self._joining and name.decode() not in _MILESTONES

@@ -4,7 +4,7 @@ import math
 import os
 import time
 
-from wordstorm.formats.registry import edition
+from wordstorm.formats.registry import reader_version
 from wordstorm.model.files import Content, FileRecord
 from wordstorm.model.states import TRANSITIONS, Event
 from wordstorm.pipeline.commit.jobs import Jobs
@@ -50,7 +50,7 @@ class Lifecycle:
         self._publisher.publish(record, version, express=express)
         record.content, record.modified = version.content, version.modified
         record.encoding, record.reason = version.encoding, version.remarks
-        record.format, record.edition = version.format, edition()
+        record.format, record.reader_version = version.format, reader_version()
 
     def confirm(self, record: FileRecord, status: os.stat_result, *, is_checked: bool) -> None:
         """Its published version is that of the file as `status` found it."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from wordstorm.formats.registry import edition
+from wordstorm.formats.registry import reader_version
 from wordstorm.model.errors import BadFileError, NotTextError, PassingError, SegmentError
 from wordstorm.model.files import Content, FileRecord, Signature
 from wordstorm.model.receipts import as_reason, remarks
@@ -17,7 +17,7 @@ from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.commit.publish import Version
 from wordstorm.pipeline.finding.identify import Identifier, Identity, UnsettledError
 from wordstorm.pipeline.finding.peers import Peers
-from wordstorm.pipeline.reading.bookmarks import Bookmark, Bookmarks
+from wordstorm.pipeline.reading.checkpoints import Checkpoint, Checkpoints
 from wordstorm.pipeline.reading.pieces import Change
 from wordstorm.pipeline.reading.versions import stage_version
 from wordstorm.source.content import Sighting
@@ -79,7 +79,7 @@ class Recounter:
         self._root, self._owner, self._traces, self._identifier = root, owner, traces, identifier
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
         self._clock = owner.writer.clock
-        self.bookmarks = Bookmarks(self._clock, owner.tuning.check_seconds)
+        self.checkpoints = Checkpoints(self._clock, owner.tuning.check_seconds)
         self._retries: dict[bytes, _Retry] = {}
         self.to_recheck: set[bytes] = set()
         self.problems: dict[bytes, str] = {}  # of files that keep the counts that they had
@@ -91,9 +91,9 @@ class Recounter:
         record = self._files.get(path)
         if record is None or record.signature != found or path in self.to_recheck:
             return False
-        if record.edition != edition():
+        if record.reader_version != reader_version():
             return False
-        is_sure = record.is_checked or not self.bookmarks.is_check_due(record)
+        is_sure = record.is_checked or not self.checkpoints.is_check_due(record)
         return is_sure and record.is_in_place and record.state != "waiting"
 
     def retry_now(self) -> None:
@@ -112,7 +112,7 @@ class Recounter:
                 if record and record.state != "waiting":
                     self._traces.drop(record)
                 return
-            is_marked = record and self.bookmarks.of(record)
+            is_marked = record and self.checkpoints.of(record)
             if (
                 status.st_size - (record.content.size if record and is_marked else 0)
                 > tuning.piece_bytes
@@ -167,7 +167,7 @@ class Recounter:
         item, version, owner = attempt.item, attempt.version, self._owner
         with _passing_errors(), Reading(os.path.join(self._root, item.path), owner.settings) as it:
             attempt.status, attempt.is_blind = it.status, bool(_blind_seconds(it.status))
-            trusted = self._trusted_bookmark(item.path, it)
+            trusted = self._trusted_checkpoint(item.path, it)
             found = yield from self._identifier.identify(
                 item, it, trusted.position if trusted else None, attempt.name
             )
@@ -178,34 +178,34 @@ class Recounter:
                 raise error
             change = _change(found.earlier or record, found.sighting)
             is_as_counted = record.state == "counted" and not found.was_moved
-            if is_as_counted and change == "same" and record.edition == edition():
+            if is_as_counted and change == "same" and record.reader_version == reader_version():
                 self._confirm(attempt, found)
                 return
             has_grown = is_as_counted and change == "grown" and not it.is_compressed
-            start = self.bookmarks.of(record) if has_grown else None
+            start = self.checkpoints.of(record) if has_grown else None
             start_from = self._peers.pieces_of(found.earlier) if found.earlier else start
             # It may have been on its way when a bolt died.
             suspect = record.state == "waiting" and record.signature is not None
             self._lifecycle.begin(record, it.status, found.sighting.content)
             self._traces.refresh(record)
             express = item.express and not it.is_long()
-            bookmark = yield from stage_version(
+            checkpoint = yield from stage_version(
                 owner, record, it, version, change, start_from, express=express, suspect=suspect
             )
         if version.content.digest != found.sighting.content.digest:
             raise UnsettledError  # these are not the bytes that were identified
-        yield from self._publish(attempt, record, bookmark, express)
+        yield from self._publish(attempt, record, checkpoint, express)
         self._confirm(attempt, found)
 
-    def _trusted_bookmark(self, path: bytes, reading: Reading) -> Bookmark | None:
+    def _trusted_checkpoint(self, path: bytes, reading: Reading) -> Checkpoint | None:
         record = self._files.get(path)
-        if record is None or self.bookmarks.is_check_due(record):
+        if record is None or self.checkpoints.is_check_due(record):
             return None
-        bookmark = self.bookmarks.of(record)
-        return bookmark if bookmark and reading.goes_on_from(bookmark.position) else None
+        checkpoint = self.checkpoints.of(record)
+        return checkpoint if checkpoint and reading.goes_on_from(checkpoint.position) else None
 
     def _publish(
-        self, attempt: _Attempt, record: FileRecord, bookmark: Bookmark | None, express: bool
+        self, attempt: _Attempt, record: FileRecord, checkpoint: Checkpoint | None, express: bool
     ) -> Work:
         version = attempt.version
         if version.staged:
@@ -215,7 +215,7 @@ class Recounter:
         version.remarks = as_reason(remarks(version.report()))
         self._lifecycle.publish(record, version, express=express)
         self._claim(attempt)
-        self.bookmarks.put(record, bookmark)
+        self.checkpoints.put(record, checkpoint)
         self._traces.refresh(record)
         yield Released(record.id)  # so that `counted` holds for redis-cli too
 
@@ -227,7 +227,7 @@ class Recounter:
         self._claim(attempt)
         is_checked = found.is_whole and not attempt.is_blind
         self._lifecycle.confirm(found.record, attempt.status, is_checked=is_checked)
-        self.bookmarks.note_read(found.record, is_whole=found.is_whole)
+        self.checkpoints.note_read(found.record, is_whole=found.is_whole)
 
     def _refuse(self, attempt: _Attempt, error: BadFileError | OSError) -> Work:
         if isinstance(error, FileNotFoundError):

@@ -13,7 +13,7 @@ from wordstorm.pipeline.commit.jobs import Wait
 from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.commit.publish import Version
 from wordstorm.pipeline.reading import pieces
-from wordstorm.pipeline.reading.bookmarks import Bookmark
+from wordstorm.pipeline.reading.checkpoints import Checkpoint
 from wordstorm.pipeline.reading.pieces import Change, Piece
 from wordstorm.pipeline.tasks import PieceText
 from wordstorm.source.reading import Reading
@@ -27,24 +27,27 @@ def stage_version(
     reading: Reading,
     version: Version,
     change: Change,
-    start: Bookmark | list[PieceRecord] | None,
+    start: Checkpoint | list[PieceRecord] | None,
     *,
     express: bool,
     suspect: bool,
-) -> Generator[Wait | float, None, Bookmark | None]:
-    """Fill `version` in, and return the next bookmark.
+) -> Generator[Wait | float, None, Checkpoint | None]:
+    """Fill `version` in, and return the next checkpoint.
 
-    `start` is a bookmark to read on from, or the file's pieces as another partition had them.
+    `start` is a checkpoint to read on from, or the file's pieces as another partition had them.
     """
-    bookmark, is_adopted = start if isinstance(start, Bookmark) else None, isinstance(start, list)
+    checkpoint, is_adopted = (
+        start if isinstance(start, Checkpoint) else None,
+        isinstance(start, list),
+    )
     old = start if isinstance(start, list) else owner.ledger.pieces.get(record.id, [])
     piece_bytes = owner.tuning.piece_bytes
-    if bookmark:
-        version.pieces, old = old[: bookmark.settled], old[bookmark.settled :]
+    if checkpoint:
+        version.pieces, old = old[: checkpoint.settled], old[checkpoint.settled :]
         version.kept = {it.number for it in version.pieces}
-        texts = chain([bookmark.text], reading.bytes_after(bookmark.position))
-        cutter = Cutter(texts, bookmark.layout, owner.settings, piece_bytes)
-        cutter.line = bookmark.first_line
+        texts = chain([checkpoint.text], reading.bytes_after(checkpoint.position))
+        cutter = Cutter(texts, checkpoint.layout, owner.settings, piece_bytes)
+        cutter.line = checkpoint.first_line
     else:
         for seconds in reading.prepare():
             yield seconds or Wait.TURN
@@ -53,7 +56,7 @@ def stage_version(
     version.format, version.many_documents = format.name, cutter.has_records
     # A bolt splits an express block in the middle of another, and cannot answer Storm meanwhile.
     may_pass = express and not format.is_sandboxed
-    first_number = old[0].number if bookmark else 0
+    first_number = old[0].number if checkpoint else 0
     compare = pieces.adopt if is_adopted else pieces.compare
     for piece in compare(cutter, old, change, time.time(), first_number):
         if last and not express and (not piece.kept or piece.record.size > piece_bytes // 2):
@@ -71,8 +74,8 @@ def stage_version(
             version.staged.append(owner.stager.add(text, piece.record, express=may_pass))
     version.content, version.modified = reading.content, reading.status.st_mtime
     version.encoding, version.decoding = reading.encoding, reading.decoding_report()
-    is_worth_it = version.content.size >= owner.tuning.bookmark_bytes and format.can_grow
-    return _bookmark(reading, version, cutter, last) if is_worth_it else None
+    is_worth_it = version.content.size >= owner.tuning.checkpoint_bytes and format.can_grow
+    return _checkpoint(reading, version, cutter, last) if is_worth_it else None
 
 
 def _has_expired(piece: Piece, settings: Settings) -> bool:
@@ -85,9 +88,9 @@ def _has_expired(piece: Piece, settings: Settings) -> bool:
     )
 
 
-def _bookmark(
+def _checkpoint(
     reading: Reading, version: Version, cutter: Cutter, last: deque[Piece]
-) -> Bookmark | None:
+) -> Checkpoint | None:
     """It holds the text of the last piece, which may grow, and of one that it may be joined to."""
     provisional = reading.provisional_size
     while len(last) > 2 and sum(it.record.size for it in last) - last[0].record.size >= provisional:
@@ -96,4 +99,4 @@ def _bookmark(
     if position is None or len(text) < provisional:
         return None
     settled, text = len(version.pieces) - len(last), text[: len(text) - provisional]
-    return Bookmark(position, cutter.layout, settled, last[0].raw.first_line, text)
+    return Checkpoint(position, cutter.layout, settled, last[0].raw.first_line, text)

@@ -86,7 +86,7 @@ class Reconciler:
 
     def check_now(self, since: float) -> None:
         """Have all that was taken on trust read, as if it had been noticed at `since`."""
-        self._recounter.bookmarks.check_all_now()
+        self._recounter.checkpoints.check_all_now()
         for record in self._ledger.files.values():
             if record.state == "counted" and not record.is_checked:
                 self._notice(PendingPath(record.path, since, ready=True), may_pass=False)
