@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 
 from support import history, oracle
-from support.interruptions import before_next
 from support.logs import Log
 from support.machine import Storm, pick_from, picks
 from support.redis_server import RedisServer
@@ -83,7 +82,7 @@ class Edits(Storm):
         # Segments this small would be read whole as they are opened, and leave no middle.
         with (
             mock.patch("wordstorm.segment.reader.HEAD_BYTES", 8),
-            before_next(SegmentSource, "__call__", edit, skip=reads),
+            self.racing("an edit and a query", SegmentSource, "__call__", edit, skip=reads),
         ):
             found = self.pipeline.answered_postings()
         assert found in (before, self.pipeline.answered_postings())
@@ -213,10 +212,12 @@ class Drops(Storm):
 
 @pytest.mark.parametrize(("machine", "examples"), [(Edits, 80), (Logs, 60)])
 def test_any_interleaving_ends_in_a_plain_recount(redis, machine, examples):
-    machine.redis = redis
+    machine.redis, machine.races = redis, set()
     run_state_machine_as_test(
         machine, settings=settings(max_examples=examples, stateful_step_count=30)
     )
+    assert {"two attempts", "two updates"} <= machine.races
+    assert machine is Logs or "an edit and a query" in machine.races
 
 
 def test_any_interleaving_counts_and_moves_each_dropped_file_once(tmp_path):
@@ -224,4 +225,6 @@ def test_any_interleaving_counts_and_moves_each_dropped_file_once(tmp_path):
         RedisServer(tmp_path, "--appendonly", "yes", "--appendfsync", "always") as Drops.redis,
         mock.patch.object(DiskSync, "_sync", autospec=True, side_effect=DiskSync._sync),
     ):
+        Drops.races = set()
         run_state_machine_as_test(Drops, settings=settings(max_examples=30, stateful_step_count=30))
+    assert "two attempts" in Drops.races

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 from support import oracle
-from support.interruptions import before_next
+from support.interruptions import before_any_next
 from support.waiting import until
 from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
@@ -112,7 +112,7 @@ def test_a_migration_may_be_cut_short_before_any_of_its_writes(pipeline, name, m
     for writes in itertools.count():
         load(pipeline, f"format-1-{name}")
         try:
-            with before_next(Connection, "commit", die, skip=writes):
+            with before_any_next(Connection, "commit", die, skip=writes):
                 assert pipeline.index
             break
         except SystemExit:

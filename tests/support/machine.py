@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from support import oracle
-from support.interruptions import before_next, failing_splits
+from support.interruptions import before_any_next, failing_splits
 from support.pipeline import Pipeline
 from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
@@ -39,6 +39,14 @@ class Storm(RuleBasedStateMachine):
     """
 
     redis = None
+    races = None  # the names of those that have taken place, in any example of the test
+
+    @contextlib.contextmanager
+    def racing(self, name, *interruption, skip=0):
+        with before_any_next(*interruption, skip=skip) as has_fired:
+            yield
+        if has_fired():
+            self.races.add(name)
 
     def start(self, *, compact, **options):
         self.scratch = tempfile.TemporaryDirectory()
@@ -94,7 +102,7 @@ class Storm(RuleBasedStateMachine):
         if task := pick_from(self.tasks, pick):
             with (
                 failing_splits(b"" if first_fails else b"\0"),
-                before_next(Connection, "commit", overtake),
+                self.racing("two attempts", Connection, "commit", overtake),
             ):
                 self.pipeline.split(task)
 
@@ -103,8 +111,11 @@ class Storm(RuleBasedStateMachine):
         shares = [share for task in self.tasks for share in self.pipeline.split(task)]
         for one, other in itertools.permutations(shares, 2):
             if one.shard == other.shard:
-                with before_next(
-                    Connection, "commit", lambda other=other: self.pipeline.apply(other)
+                with self.racing(
+                    "two updates",
+                    Connection,
+                    "commit",
+                    lambda other=other: self.pipeline.apply(other),
                 ):
                     self.pipeline.apply(one)
 
