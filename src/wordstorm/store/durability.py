@@ -8,6 +8,7 @@ from wordstorm.model.errors import StoreError, WordstormError
 from wordstorm.store import lease, server
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Batch, Connection
+from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
 
 _WAIT_MILLISECONDS = 8000
@@ -56,35 +57,40 @@ class DiskSync:
         return commit <= self._saved
 
     def _sync(self) -> int:
-        """Return the last commit that is surely on disk.
+        writer = self._writer
+        return sync(writer.client, writer.keys, writer.lease.token, needs_disk=self._needs_disk)
 
-        This keeps to one connection, which a Redis that went back in time would have closed.
-        """
-        client, keys = self._writer.client, self._writer.keys
-        info, has_disk = client.info(), True
-        replicas = max(int(info["connected_slaves"]), client.replicas())
-        try:
-            require_durable(client)
-        except NotSavedError:
-            if self._needs_disk:
-                raise
-            has_disk = False
 
-        def writes(found: list[bytes | None]) -> Batch | None:
-            held[:] = [lease.decode(found[0])]
-            is_mine = held[0] and held[0].token == self._writer.lease.token
-            return Batch([("SET", keys.synced, 1, "EX", 10)]) if is_mine else None
+def sync(client: RedisClient, keys: Keys, token: str, *, needs_disk: bool) -> int:
+    """Wait until the commits under the lease `token` are saved, and return the last one's number.
 
-        held: list[lease.Lease | None] = []
-        with client.connection() as connection:
-            # WAITAOF waits for what its own connection has written, and so for all before that.
-            if not connection.transact([keys.meta], [("GET", keys.lease)], writes):
-                return 0
-            if replicas and connection.execute("WAIT", replicas, _WAIT_MILLISECONDS) < replicas:
-                raise NotSavedError("a replica of Redis has not got its counts")
-            if has_disk and not _is_on_disk(connection, info):
-                raise NotSavedError("Redis has not put its counts on disk")
-        return held[0].number if held[0] else 0
+    That is 0 if the lease has been lost. This keeps to one connection, which a Redis that went
+    back in time would have closed.
+    """
+    info, has_disk = client.info(), True
+    replicas = max(int(info["connected_slaves"]), client.replicas())
+    try:
+        require_durable(client)
+    except NotSavedError:
+        if needs_disk:
+            raise
+        has_disk = False
+
+    def writes(found: list[bytes | None]) -> Batch | None:
+        held[:] = [lease.decode(found[0])]
+        is_mine = held[0] and held[0].token == token
+        return Batch([("SET", keys.synced, 1, "EX", 10)]) if is_mine else None
+
+    held: list[lease.Lease | None] = []
+    with client.connection() as connection:
+        # WAITAOF waits for what its own connection has written, and so for all before that.
+        if not connection.transact([keys.meta], [("GET", keys.lease)], writes):
+            return 0
+        if replicas and connection.execute("WAIT", replicas, _WAIT_MILLISECONDS) < replicas:
+            raise NotSavedError("a replica of Redis has not got its counts")
+        if has_disk and not _is_on_disk(connection, info):
+            raise NotSavedError("Redis has not put its counts on disk")
+    return held[0].number if held[0] else 0
 
 
 def _is_on_disk(connection: Connection, info: dict[str, str]) -> bool:
