@@ -1,5 +1,6 @@
 """What is in the folder now, and which parts of it cannot be seen?"""
 
+import errno
 import os
 from collections.abc import Iterator
 
@@ -53,7 +54,10 @@ class Scan:
                 if not directory:
                     self._note_problem(directory, "is missing")
             except OSError as error:
-                self._note_problem(directory, f"cannot be read ({error.strerror})")
+                if error.errno == errno.ENAMETOOLONG:
+                    self._note_too_long(directory)
+                else:
+                    self._note_problem(directory, f"cannot be read ({error.strerror})")
             yield
         self._selection.known_others = self.others
         if identity(self._root) != before:
@@ -101,6 +105,10 @@ class Scan:
                         self.ignored += self._selection.is_ignored(path, is_directory=False)
                 except FileNotFoundError:
                     continue
+                except OSError as error:
+                    if error.errno != errno.ENAMETOOLONG:
+                        raise
+                    self._note_too_long(path)
                 if seen % ENTRIES_PER_SLICE == 0:
                     yield
         here = status.st_dev, status.st_ino
@@ -110,6 +118,13 @@ class Scan:
         self.directories.add(directory)
         if status.st_dev != parent_device:
             self.mount_ids[directory] = here
+
+    def _note_too_long(self, path: bytes) -> None:
+        name = display(path)
+        self.problems[path] = (
+            f"'{name[:60]}…{name[-60:]}' cannot be read: its path is too long for this system; "
+            "move it higher up"
+        )
 
     def _note_problem(self, directory: bytes, what: str) -> None:
         where = display(os.path.join(self._root, directory).rstrip(b"/"))

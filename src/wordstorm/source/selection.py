@@ -3,9 +3,8 @@
 import fnmatch
 import os
 import re
-from collections.abc import Container, Iterable
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container, Iterable
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from wordstorm.formats.decoder import decoded
 from wordstorm.model.errors import BadFileError
@@ -27,6 +26,29 @@ _REMEMBERED_DIRECTORIES = 16_384
 
 Rules = tuple[tuple[int, "GitIgnoreSpec"], ...]  # each with the length of its directory's prefix
 
+Value = TypeVar("Value")
+
+
+class _Inherited(dict[bytes, Value], Generic[Value]):
+    """Caches a value for each directory, derived from its parent's without recursion."""
+
+    def __init__(self, above_root: Value, derive: Callable[[bytes, Value], Value]) -> None:
+        self._above_root, self._derive = above_root, derive
+
+    def __missing__(self, directory: bytes) -> Value:
+        unknown, value = [directory], self._above_root
+        while unknown[-1]:
+            parent = unknown[-1].rpartition(b"/")[0]
+            if parent in self:
+                value = self[parent]
+                break
+            unknown.append(parent)
+        if len(self) >= _REMEMBERED_DIRECTORIES:
+            self.clear()
+        for path in reversed(unknown):
+            value = self[path] = self._derive(path, value)
+        return value
+
 
 class Selection:
     """Decides by relative path. A glob may match the whole of it, or its last part.
@@ -44,8 +66,8 @@ class Selection:
         self.refresh()
 
     def refresh(self) -> None:
-        self._rules = lru_cache(_REMEMBERED_DIRECTORIES)(self._read_rules)
-        self._reaches = lru_cache(_REMEMBERED_DIRECTORIES)(self._enters_all_of)
+        self._rules = _Inherited[Rules]((), self._read_rules)
+        self._reaches = _Inherited(True, self._enters_all_of)
 
     def owns(self, path: bytes) -> bool:
         """Is this path this partition's? None of the other methods asks that."""
@@ -69,7 +91,7 @@ class Selection:
     def counts(self, path: bytes) -> bool:
         """Does this file count? If an ignore file cannot be read, not for now."""
         try:
-            return self._reaches(path.rpartition(b"/")[0]) and self.takes(path)
+            return self._reaches[path.rpartition(b"/")[0]] and self.takes(path)
         except OSError:
             return False
 
@@ -78,10 +100,8 @@ class Selection:
         is_chosen = not self._left_out(path) if is_directory else self._is_chosen(path)
         return is_chosen and self._is_listed(path, b"/" * is_directory)
 
-    def _enters_all_of(self, directory: bytes) -> bool:
-        return not directory or (
-            self._reaches(os.path.dirname(directory)) and self.enters(directory)
-        )
+    def _enters_all_of(self, directory: bytes, enters_parent: bool) -> bool:
+        return not directory or (enters_parent and self.enters(directory))
 
     def _is_chosen(self, path: bytes) -> bool:
         return not self._left_out(path) and (not self._include or _matches(self._include, path))
@@ -93,16 +113,15 @@ class Selection:
 
     def _is_listed(self, path: bytes, ending: bytes = b"") -> bool:
         """As in git, the nearest file that names the path decides."""
-        for start, spec in self._rules(path.rpartition(b"/")[0]):
+        for start, spec in self._rules[path.rpartition(b"/")[0]]:
             name = (path[start:] + ending).decode(errors="surrogateescape")
             if (verdict := spec.check_file(name).include) is not None:
                 return verdict
         return False
 
-    def _read_rules(self, directory: bytes) -> Rules:
+    def _read_rules(self, directory: bytes, above: Rules) -> Rules:
         if not self._has_ignore_files:
             return ()
-        above = self._rules(os.path.dirname(directory)) if directory else ()
         specs = (_read(os.path.join(self._root, directory, it)) for it in reversed(IGNORE_FILES))
         return (*((len(directory) + bool(directory), it) for it in specs if it), *above)
 

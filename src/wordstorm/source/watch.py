@@ -13,6 +13,7 @@ from watchdog.observers.api import BaseObserver
 
 from wordstorm.source.scan import identity
 from wordstorm.source.selection import IGNORE_FILES, Selection
+from wordstorm.source.walk import allow_deep_walks
 
 # watchdog holds all events back for half a second when a file is moved out of its sight.
 EVENT_LAG_SECONDS = 0.7
@@ -102,6 +103,7 @@ class Watch(events.FileSystemEventHandler):
             self._starting.join(_START_SECONDS)
 
     def _start(self) -> None:
+        allow_deep_walks()
         observer, began = _observer(self._is_wanted), time.monotonic()
         try:
             observer.schedule(self, os.fsdecode(self._root), recursive=True, event_filter=_WANTED)
