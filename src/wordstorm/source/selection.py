@@ -4,27 +4,19 @@ import fnmatch
 import os
 import re
 from collections.abc import Callable, Container, Iterable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from wordstorm.formats.decoder import decoded
-from wordstorm.model.errors import BadFileError
 from wordstorm.model.settings import Settings
+from wordstorm.source.ignore_file import IgnoreFile, read_ignore_file
+from wordstorm.source.junk import is_junk
 from wordstorm.source.paths import CLAIM_PREFIX, display, is_claim, path_bytes
 from wordstorm.source.routing import partition_of
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 IGNORE_FILES = (b".gitignore", b".wordstormignore")  # the later one outranks the earlier
 
-_ALWAYS_IGNORED = re.compile(
-    rb"\..*|.*~|~\$.*|.*\.(?:tmp|part|partial|filepart|crdownload|swp)"
-    rb"|.*\.sb-[0-9a-f]{8}-\w{6}|thumbs\.db|desktop\.ini|__macosx",
-    re.IGNORECASE | re.DOTALL,
-)
 _REMEMBERED_DIRECTORIES = 16_384
 
-Rules = tuple[tuple[int, "GitIgnoreSpec"], ...]  # each with the length of its directory's prefix
+Rules = tuple[tuple[int, IgnoreFile], ...]  # nearest first, each with its directory's length
 
 Value = TypeVar("Value")
 
@@ -82,7 +74,7 @@ class Selection:
         if self._done and os.path.basename(directory).startswith(CLAIM_PREFIX):
             return True
         is_left_out = directory == self._done or self._left_out(directory)
-        return not is_left_out and not self._is_listed(directory, b"/")
+        return not is_left_out and not self._is_listed(directory, is_directory=True)
 
     def takes(self, path: bytes) -> bool:
         """Does this file count, given that its directory is looked into?"""
@@ -98,7 +90,7 @@ class Selection:
     def is_ignored(self, path: bytes, *, is_directory: bool) -> bool:
         """Is it only an ignore file that leaves this out?"""
         is_chosen = not self._left_out(path) if is_directory else self._is_chosen(path)
-        return is_chosen and self._is_listed(path, b"/" * is_directory)
+        return is_chosen and self._is_listed(path, is_directory=is_directory)
 
     def _enters_all_of(self, directory: bytes, enters_parent: bool) -> bool:
         return not directory or (enters_parent and self.enters(directory))
@@ -107,47 +99,26 @@ class Selection:
         return not self._left_out(path) and (not self._include or _matches(self._include, path))
 
     def _left_out(self, path: bytes) -> bool:
-        if _ALWAYS_IGNORED.fullmatch(path, path.rfind(b"/") + 1):
+        if is_junk(path.rpartition(b"/")[2]):
             return True
         return self._exclude is not None and _matches(self._exclude, path)
 
-    def _is_listed(self, path: bytes, ending: bytes = b"") -> bool:
+    def _is_listed(self, path: bytes, *, is_directory: bool = False) -> bool:
         """As in git, the nearest file that names the path decides."""
-        for start, spec in self._rules[path.rpartition(b"/")[0]]:
-            name = (path[start:] + ending).decode(errors="surrogateescape")
-            if (verdict := spec.check_file(name).include) is not None:
+        for start, file in self._rules[path.rpartition(b"/")[0]]:
+            verdict = file.ignores(path[start:], is_directory=is_directory)
+            if verdict is not None:
                 return verdict
         return False
 
     def _read_rules(self, directory: bytes, above: Rules) -> Rules:
         if not self._has_ignore_files:
             return ()
-        specs = (_read(os.path.join(self._root, directory, it)) for it in reversed(IGNORE_FILES))
-        return (*((len(directory) + bool(directory), it) for it in specs if it), *above)
-
-
-def _read(path: bytes) -> "GitIgnoreSpec | None":
-    if not os.path.isfile(path):
-        return None
-    from pathspec import GitIgnoreSpec
-
-    try:
-        with open(path, "rb") as file:
-            lines = decoded(file.read()).split("\n")
-    except (FileNotFoundError, BadFileError):
-        return None
-    return GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
-
-
-def _is_pattern(line: str) -> bool:
-    """git passes over a line that is none."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
+        rules, start = above, len(directory) + 1 if directory else 0
+        for name in IGNORE_FILES:
+            if file := read_ignore_file(os.path.join(self._root, directory, name)):
+                rules = ((start, file), *rules)
+        return rules
 
 
 def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
