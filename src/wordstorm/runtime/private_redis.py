@@ -9,7 +9,6 @@ import contextlib
 import fcntl
 import json
 import os
-import re
 import secrets
 import shlex
 import shutil
@@ -19,17 +18,15 @@ import time
 from pathlib import Path
 from typing import IO
 
-from wordstorm.model.errors import SetupError, StoreError, UsageError
+from wordstorm.model.errors import SetupError, StoreError
 from wordstorm.runtime import places
 from wordstorm.runtime.append_only import cut_torn_end
+from wordstorm.runtime.memory import redis_limit_bytes
 from wordstorm.runtime.programs import Say, redis_server
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys, servers
 
-MEMORY_VARIABLE = "WORDSTORM_MAXMEMORY"
-
 _START_SECONDS = 30
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _CONFIG = """\
 bind 127.0.0.1
 port {port}
@@ -172,7 +169,7 @@ def _start(directory: Path, alive: IO[str], given: dict[str, str], say: Say) -> 
     _write_privately(directory / "server.json", json.dumps(state))
     _write_privately(
         directory / "redis.conf",
-        _CONFIG.format(memory=_memory_limit() // int(state["share"]), **state),
+        _CONFIG.format(memory=redis_limit_bytes() // int(state["share"]), **state),
     )
     with (directory / "redis.log").open("a") as log:
         subprocess.run(
@@ -186,19 +183,6 @@ def _start(directory: Path, alive: IO[str], given: dict[str, str], say: Say) -> 
             umask=0o077,
             env=os.environ | {"LC_ALL": "C"},  # Redis will not start in a locale that is missing
         )
-
-
-def _memory_limit() -> int:
-    """Half of the machine's memory, since rewriting the append-only file can take as much again."""
-    if chosen := os.environ.get(MEMORY_VARIABLE):
-        if not (found := re.fullmatch(r"(\d+)(?:([kmg])(b?))?", chosen.lower())):
-            raise UsageError(f"{MEMORY_VARIABLE} is '{chosen}'; write a size such as 12gb")
-        return int(int(found[1]) * (1024 if found[3] else 1000) ** " kmg".index(found[2] or " "))
-    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for limit in _CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            sizes.append(int(Path(limit).read_text()))
-    return min(sizes) // 2
 
 
 def free_port(preferred: int = 0) -> int:
