@@ -7,6 +7,7 @@ from typing import NewType
 FileId = NewType("FileId", int)
 # Each partition has a counter of its own. Where several meet, its number goes above these bits.
 PARTITION_BITS = 40
+ID_LIMIT = 1 << PARTITION_BITS
 # These are random, so that none is used twice even if Redis goes back in time.
 SegmentId = NewType("SegmentId", str)
 TaskId = NewType("TaskId", str)

@@ -13,27 +13,30 @@ from wordstorm.store.keys import SHARDS, shard_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
 from wordstorm.store.updates import Update
 
-_DOCUMENT_BITS = 36  # a term and a document are sorted as one number
-
 
 class Changes:
     def __init__(self, update: Update, source: Source) -> None:
         self.update = update
         self._segments = {it.id: it for it in open_segments(update.segments(), source)}
+        # A term and a document are sorted as one number. An id would leave too few bits for the
+        # term, so a document goes by its place among these.
+        each = [segment.document_ids() for segment in self._segments.values()]
+        self._documents = np.sort(joined(each), kind="stable")
+        self._document_bits = bits = len(self._documents).bit_length()
         found = [
-            (sign, *_postings(self._segments[id], places))
+            (sign, *_postings(self._segments[id], places, self._documents))
             for sign, pieces in ((1, update.added), (-1, update.removed))
             for id, places in pieces.items()
         ]
         terms, numbers = _numbered([own for _, own, *_ in found])
         pairs, changes = [], []
         for own, (sign, _, ids, documents, counts) in zip(numbers, found, strict=True):
-            pairs.append(own.take(ids) << _DOCUMENT_BITS | documents)
+            pairs.append(own.take(ids) << bits | documents)
             changes.append(sign * counts.astype(np.int64))
         self._terms = np.array(terms, object)
         self._pairs, self._changes = joined(pairs), joined(changes)
         self._shards = np.fromiter(map(shard_of, self._terms), np.uint8, len(self._terms))
-        sums = np.bincount(self._pairs >> _DOCUMENT_BITS, self._changes, len(self._terms))
+        sums = np.bincount(self._pairs >> bits, self._changes, len(self._terms))
         self._totals = sums.astype(np.int64) * update.totals
 
     def words(self, shards: list[int]) -> tuple[TotalChanges, PostingChanges]:
@@ -46,12 +49,12 @@ class Changes:
     @cached_property
     def _postings(self) -> tuple[PostingChanges, Array]:
         """Return the changes of all shards, and where each shard's start."""
-        wanted = slice(None if self.update.postings else 0)
+        wanted, bits = slice(None if self.update.postings else 0), self._document_bits
         pairs, changes = sum_by(self._pairs[wanted], self._changes[wanted])
-        shards = np.where(changes, self._shards.take(pairs >> _DOCUMENT_BITS), np.uint8(SHARDS))
+        shards = np.where(changes, self._shards.take(pairs >> bits), np.uint8(SHARDS))
         order = shards.argsort(kind="stable")
         pairs, changes = pairs.take(order), changes.take(order)
-        ids, documents = pairs >> _DOCUMENT_BITS, pairs & (1 << _DOCUMENT_BITS) - 1
+        ids, documents = pairs >> bits, self._documents.take(pairs & (1 << bits) - 1)
         # A record is added once, whole, so only a file's own document can have postings already.
         old = [file for file, change in self.update.files.items() if not change.is_new]
         is_new = (changes > 0) & ~np.isin(documents, old)
@@ -82,8 +85,13 @@ def _of_records(segment: Segment, places: list[int]) -> Array:
     return chosen.compress(segment.pieces["first_document"][chosen] > 0)
 
 
-def _postings(segment: Segment, places: list[int]) -> tuple[Strings, Array, Array, Array]:
-    """Return the terms of the pieces at `places`, and each posting's term, document and count."""
+def _postings(
+    segment: Segment, places: list[int], documents: Array
+) -> tuple[Strings, Array, Array, Array]:
+    """Return the terms of the pieces at `places`, and each posting's term, document and count.
+
+    A document is given as its first place in `documents`.
+    """
     postings = segment.postings()
     ids, rows, counts, used = postings.terms(), postings.rows, postings.counts, None
     if len(places) < len(segment.pieces):
@@ -93,7 +101,7 @@ def _postings(segment: Segment, places: list[int]) -> tuple[Strings, Array, Arra
         ids, rows, counts = ids[kept], rows[kept], counts[kept]
         used = ids[run_starts(ids)]
         ids = used.searchsorted(ids)
-    return segment.terms(used), ids, segment.document_ids()[rows], counts
+    return segment.terms(used), ids, documents.searchsorted(segment.document_ids())[rows], counts
 
 
 def _numbered(parts: list[Strings]) -> tuple[list[bytes], list[Array]]:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from wordstorm.model.errors import SegmentError, UsageError
+from wordstorm.model.ids import ID_LIMIT
 from wordstorm.model.settings import Settings
 from wordstorm.model.states import RECEIPT_STATES, ReceiptState
 from wordstorm.query.rows import IndexInfo, Partition, Receipt, Status
@@ -108,6 +109,8 @@ def _fingerprint(stats: Stats, settings: Settings) -> str:
 def _index_problems(summary: Summary, settings: Settings) -> Iterator[str]:
     if summary.stats("torn"):
         yield torn.PROBLEM
+    if summary.stats("next_id") > 0.99 * ID_LIMIT:
+        yield "the index has used up 99% of its document ids; count the folder into a new index"
     if summary.damaged:
         yield str(SegmentError(summary.damaged[0]))
     elif summary.stats.public != public_for(settings) or (

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 
 import msgspec
 
+from wordstorm.model.errors import PassingError
 from wordstorm.model.files import FileRecord, PieceRecord
-from wordstorm.model.ids import FileId
+from wordstorm.model.ids import ID_LIMIT, FileId
 from wordstorm.model.states import RECEIPT_STATES, ReceiptState
 from wordstorm.source.paths import display
 from wordstorm.source.scan import MountIds
@@ -70,6 +71,8 @@ class Ledger:
 
     def new_ids(self, count: int) -> int:
         """Return the first of `count` ids in a row. They are spent with the next saved record."""
+        if self._next_id + count > ID_LIMIT:
+            raise PassingError("needs more ids than are left (count the folder into a new index)")
         self._next_id += count
         return self._next_id - count
 
