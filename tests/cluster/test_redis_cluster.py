@@ -1,7 +1,6 @@
 """Partitions on a real Redis Cluster, and a primary behind Sentinel. Run with scripts/isolated."""
 
 import contextlib
-import re
 import shutil
 from collections import Counter
 
@@ -9,7 +8,6 @@ import pytest
 
 from support import oracle
 from support.chaos import ClusterVictim, run_chaos
-from support.commands import ROOT
 from support.pipeline import SMALL
 from support.replicated import RedisCluster, Sentinels
 from support.waiting import until
@@ -31,10 +29,8 @@ def test_a_run_takes_a_partition_for_each_primary(cluster, wordstorm, tmp_path):
     (folder := tmp_path / "texts").mkdir()
     for name, text in TEXTS.items():
         (folder / name).write_text(text)
-    rights = re.search(r"^~wordstorm.*", (ROOT / "docs/cluster.md").read_text(), re.M)[0]
     for node in cluster.nodes:
-        node.client.execute_command("ACL", "SETUSER", "counter", "on", ">own", *rights.split())
-    wordstorm.environment["WORDSTORM_REDIS"] = f"redis://counter:own@127.0.0.1:{node.port}"
+        wordstorm.environment["WORDSTORM_REDIS"] = node.add_documented_user()
     wordstorm("run", folder, "--once")
     assert len({it["node"] for it in wordstorm.json("status")["partitions"]}) == 3
     assert oracle.stored_postings(cluster.client, "texts") == oracle.postings_of(TEXTS)

@@ -18,6 +18,7 @@ from wordstorm.runtime.private_redis import free_port
 from wordstorm.store import indexes, lease
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Connection
+from wordstorm.store.durability import sync
 from wordstorm.store.server import require_suitable
 
 TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerry"}'}
@@ -152,10 +153,59 @@ def test_a_failed_snapshot_is_named(start, own_redis):
     pipeline.check(COUNTED)
 
 
-def test_a_server_that_may_evict_is_refused(own_redis):
-    own_redis.client.config_set("maxmemory-policy", "allkeys-lru")
-    with pytest.raises(StoreError, match="noeviction"):
+@pytest.mark.parametrize(
+    ("policy", "limit"),
+    [
+        ("allkeys-lru", 0),
+        ("allkeys-lfu", "1gb"),
+        ("volatile-lru", "1gb"),
+        ("volatile-lfu", "1gb"),
+        ("volatile-random", "1gb"),
+        ("volatile-ttl", "1gb"),
+    ],
+)
+def test_a_server_that_may_evict_is_refused(own_redis, policy, limit):
+    own_redis.client.config_set("maxmemory-policy", policy, "maxmemory", limit)
+    with pytest.raises(StoreError, match=f"{policy}.*noeviction"):
         require_suitable(RedisClient(own_redis.url))
+
+
+def test_volatile_eviction_is_accepted_until_redis_is_given_a_limit(start, own_redis):
+    own_redis.client.config_set("maxmemory-policy", "volatile-lru")
+    pipeline = start(own_redis)
+    pipeline.settle(TEXTS)
+    assert pipeline.index.status().problems == []
+    own_redis.client.config_set("maxmemory", 1)
+    until(lambda: own_redis.client.info()["evicted_keys"], what="the lease is evicted")
+    until(lambda: pipeline.run_for(1) or "noeviction" in (pipeline.spout.problem or ""), 20)
+    assert any("noeviction" in it for it in pipeline.index.status().problems)
+    own_redis.client.config_set("maxmemory-policy", "noeviction", "maxmemory", "1gb")
+    pipeline.check(COUNTED)
+
+
+@pytest.mark.parametrize("rights", [pytest.param([], marks=pytest.mark.slow), ["+config|get"]])
+def test_done_dir_refuses_a_redis_that_never_syncs(own_redis, wordstorm, tmp_path, rights):
+    own_redis.client.config_set("appendfsync", "no")
+    (folder := tmp_path / "texts").mkdir()
+    run = ["run", folder, "--once", "--done-dir", tmp_path / "done"]
+    said = wordstorm.refusal(*run, "--redis", own_redis.add_documented_user(*rights))
+    assert "appendfsync" in said
+    assert not own_redis.client.exists("wordstorm:indexes")
+
+
+@pytest.mark.slow
+def test_a_redis_that_stops_syncing_unseen_keeps_files_but_holds_nothing_else_up(
+    start, own_redis, tmp_path
+):
+    own_redis.url = own_redis.add_documented_user()
+    own_redis.client.config_set("appendfsync", "no")
+    pipeline = start(own_redis, done_dir=str(tmp_path / "done"))
+    pipeline.write({"a.txt": "word"})
+    until(lambda: pipeline.run_for(0.2) or pipeline.index.status().problems, 20)
+    assert "appendfsync" in pipeline.index.status().problems[0]
+    assert not (tmp_path / "done/a.txt").exists()
+    held = lease.read(pipeline.store, pipeline.keys)
+    assert sync(pipeline.store, pipeline.keys, held.token, needs_disk=False) == held.number
 
 
 def test_an_unknown_storage_format_is_refused(pipeline):
@@ -199,6 +249,8 @@ def test_tls_and_acl_users_work(tmp_path, start, monkeypatch):
         tmp_path / "redis", *tls, "--tls-auth-clients", "no", "--appendonly", "yes"
     ) as server:
         (rights,) = re.findall(r"~wordstorm:\*.*", (ROOT / "docs/cluster.md").read_text())
+        if server.client.info()["redis_version"].startswith("7.0."):
+            rights += " +config|get"
         server.client.execute_command("ACL", "SETUSER", "counter", "on", ">p@ss", *rights.split())
         with redis.Redis("127.0.0.1", server.port, username="counter", password="p@ss") as user:
             for command in (user.flushall, user.flushdb, user.keys, lambda: user.swapdb(0, 1)):

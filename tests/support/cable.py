@@ -9,7 +9,7 @@ class Cable:
     """Passes bytes between its own loopback port and another. While it is cut, they vanish."""
 
     def __init__(self, far_port):
-        self._far_port, self._listener = far_port, socket.create_server(("127.0.0.1", 0))
+        self.far_port, self._listener = far_port, socket.create_server(("127.0.0.1", 0))
         self.port, self.is_cut = self._listener.getsockname()[1], False
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -17,7 +17,7 @@ class Cable:
         while True:
             near, _ = self._listener.accept()
             try:
-                far = socket.create_connection(("127.0.0.1", self._far_port))
+                far = socket.create_connection(("127.0.0.1", self.far_port))
             except OSError:
                 near.close()
                 continue

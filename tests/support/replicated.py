@@ -144,6 +144,11 @@ class RedisCluster(Replicated):
             what="the nodes agree",
         )
 
+    def takes_for_dead(self, replica):
+        others = (it for it in self.live() if it is not replica)
+        views = (it.client.execute_command("CLUSTER NODES") for it in others)
+        return all("fail" in it[f"127.0.0.1:{replica.port}"]["flags"].split(",") for it in views)
+
     def primary_of(self, key):
         def owner():
             for node in self.live():
@@ -203,6 +208,10 @@ class Sentinels(Replicated):
             )
 
         until(knows_a_replica, what="the Sentinel knows the replica")
+
+    def takes_for_dead(self, replica):
+        known = self.sentinel.client.sentinel_slaves(SERVICE)
+        return any(it["port"] == replica.port and it["is_sdown"] for it in known)
 
     def primary_of(self, key):
         port = self.sentinel.client.sentinel_master(SERVICE)["port"]

@@ -43,7 +43,7 @@ def assign(
     known = indexes.find(client, keys)
     if "done_dir" in chosen or (known and known.settings.done_dir):
         for it in known.partitions(keys.index) if known else [keys]:
-            require_durable(client.at(it))
+            require_durable(client.at(it), it)
     if reattach and known and known.folder != os.fsencode(folder):
         wait_for_leases(client, keys)
         indexes.attach(client, keys, os.fsencode(folder))

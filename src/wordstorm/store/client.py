@@ -80,10 +80,9 @@ class RedisClient:
         with self._translating():
             return self._nodes.slots_by_primary()
 
-    def replicas(self) -> int:
-        """Return how many a cluster or the Sentinels know of, for this client's keys."""
+    def replicas_known_to_sentinels(self) -> int:
         with self._translating():
-            return self._nodes.replicas_of(self._absent)
+            return self._nodes.sentinels.replicas() if self._nodes.sentinels else 0
 
     def execute(self, *command: Argument) -> Any:
         return self.execute_all([command])[0]

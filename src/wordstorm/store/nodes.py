@@ -1,6 +1,6 @@
 """Which server holds a key? The only one, a cluster's primary, or the one that Sentinels name.
 
-redis-py finds the nodes. What was found holds until `doubt` is called, after an error.
+redis-py finds a cluster's nodes. What was found holds until `doubt` is called, after an error.
 """
 
 import threading
@@ -12,7 +12,6 @@ from redis.cluster import ClusterNode, NodesManager
 from redis.crc import key_slot
 from redis.exceptions import RedisClusterException
 from redis.sentinel import (
-    Sentinel,
     SentinelConnectionPool,
     SentinelManagedConnection,
     SentinelManagedSSLConnection,
@@ -20,6 +19,7 @@ from redis.sentinel import (
 
 from wordstorm.model.errors import StoreError, UsageError
 from wordstorm.store.address import Address, Node
+from wordstorm.store.sentinels import Sentinels
 
 # Well inside the 30 s of silence after which Storm kills a component.
 _TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 5}
@@ -37,6 +37,10 @@ class Nodes:
         self._pools: dict[Node | None, redis.ConnectionPool] = {}
         self._cluster: NodesManager | None = None
         self._is_known = self._is_doubted = False
+        self.sentinels: Sentinels | None = None
+        if address.service:
+            searching = self._options | _SEARCHING_TIMEOUTS | {"db": 0}
+            self.sentinels = Sentinels(address.service, address.nodes, searching)
 
     def node_of(self, key: str) -> Node | None:
         """Return None where there is one server."""
@@ -58,16 +62,6 @@ class Nodes:
                 found[owners[0].name].append(slot)
             return list(found.values())
 
-    def replicas_of(self, key: str) -> int:
-        """Return how many could take its primary's place, whether or not they are in touch now."""
-        if self._address.service:
-            pool: Any = self.pool(None)
-            return len(pool.sentinel_manager.discover_slaves(self._address.service))
-        self.doubt()
-        with self._lock:
-            cluster = self._current()
-            return len(cluster.slots_cache.get(key_slot(key.encode()), [])[1:]) if cluster else 0
-
     def pool(self, node: Node | None) -> redis.ConnectionPool:
         with self._lock:
             if node not in self._pools:
@@ -88,28 +82,24 @@ class Nodes:
         return redis.ConnectionPool(**self._options | where | more)
 
     def _through_sentinels(self) -> redis.ConnectionPool:
-        """They may have the primary's user and password, or none."""
-        searching = self._options | _SEARCHING_TIMEOUTS | {"db": 0}
-        logins = [{"username": None, "password": None}, *[{}] * bool(self._address.password)]
-        sentinels = Sentinel([])
-        sentinels.sentinels = [
-            redis.Redis(connection_pool=self._direct(node, **searching | login))
-            for node in self._address.nodes
-            for login in logins
-        ]
         has_tls = "connection_class" in self._options
         kind = SentinelManagedSSLConnection if has_tls else SentinelManagedConnection
         options = self._options | {"connection_class": kind}
-        return SentinelConnectionPool(self._address.service, sentinels, **options)  # type: ignore[no-untyped-call]
+        return SentinelConnectionPool(self._address.service, self.sentinels, **options)  # type: ignore[no-untyped-call]
 
     def _current(self) -> NodesManager | None:
         try:
             if not self._is_known and not self._address.service and self._is_a_cluster():
                 seeds = [ClusterNode(*it) for it in self._address.nodes]  # type: ignore[no-untyped-call]
-                self._cluster = NodesManager(seeds, True, **self._options | _SEARCHING_TIMEOUTS)
+                options = self._options | _SEARCHING_TIMEOUTS
+                # The URL's names are kept, since they may be all that outlasts a restart.
+                self._cluster = NodesManager(seeds, True, dynamic_startup_nodes=False, **options)
             elif self._cluster and self._is_doubted:
                 self._cluster.initialize()
         except RedisClusterException as error:
+            # redis-py takes any refusal of CLUSTER SLOTS for a server that is no cluster.
+            if error.__cause__ and isinstance(error.__cause__.__context__, redis.ResponseError):
+                raise error.__cause__.__context__ from None
             raise redis.ConnectionError(
                 f"no node lists the slots: {error.__cause__ or error}"
             ) from None

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from wordstorm.model.errors import StoreError
+from wordstorm.model.errors import FullError, StoreError
 from wordstorm.store.client import RedisClient
+from wordstorm.store.keys import Keys
 
-FULL = (
-    "Redis is full or nearly so, and counting pauses at its limit; raise its maxmemory, "
-    "make room with `forget` or `drop`, or add --compact if it is not on"
+MAKE_ROOM = (
+    "raise its maxmemory, make room with `forget` or `drop`, or add --compact if it is not on"
 )
+FULL = f"Redis is full or nearly so, and counting pauses at its limit; {MAKE_ROOM}"
 NOT_SAVING = (
     "Redis does not save its writes (appendonly is off), so a crash of it loses the counts of "
     "files that have left the folder; set appendonly yes"
@@ -25,9 +26,24 @@ def require_suitable(client: RedisClient) -> None:
     info = client.info()
     if version(info) < (7,):
         raise StoreError(f"{client} is version {info['redis_version']}; use 7 or later, or Valkey")
-    # The volatile policies evict only keys that expire, and no key that holds counts does.
-    if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
-        raise StoreError(f"{client} may evict counts ({policy}); set maxmemory-policy noeviction")
+    if eviction := _eviction(info):
+        raise StoreError(f"{client} {eviction}")
+    if info.get("cluster_enabled") == "1":
+        client.execute("CLUSTER", "NODES")  # counting replicas needs the right to this
+
+
+def _eviction(info: dict[str, str]) -> str | None:
+    """With no limit, nothing is evicted, but Redis may be given one later.
+
+    Then `allkeys` loses counts unseen. `volatile` takes only keys that expire, such as the lease,
+    and the spout comes here before it takes that again.
+    """
+    policy = info.get("maxmemory_policy", "")
+    if policy.startswith("allkeys"):
+        return f"may evict counts ({policy}); set maxmemory-policy noeviction"
+    if policy.startswith("volatile") and info.get("maxmemory") != "0":
+        return f"may evict an index's lease ({policy}); set maxmemory-policy noeviction"
+    return None
 
 
 def version(info: dict[str, str]) -> tuple[int, ...]:
@@ -44,6 +60,15 @@ def is_full(info: dict[str, str]) -> bool:
     return 0 < limit < used * 1.05
 
 
+def refuses_writes(client: RedisClient, keys: Keys) -> bool:
+    """Say whether Redis is past its memory limit, by a write that changes nothing."""
+    try:
+        client.execute("SET", keys.absent, "", "XX")
+    except FullError:
+        return True
+    return False
+
+
 def saves(info: dict[str, str]) -> bool:
     return info.get("aof_enabled") == "1"
 
@@ -51,6 +76,8 @@ def saves(info: dict[str, str]) -> bool:
 def problems(info: dict[str, str]) -> list[str]:
     """Say, from the server's INFO, why it may not be taking counts or keeping them."""
     found = [FULL] if is_full(info) else []
+    if eviction := _eviction(info):
+        found.append(f"Redis {eviction}")
     if info.get("aof_last_write_status", "ok") != "ok":
         found.append("Redis cannot write to its disk, which may be full, so counting is paused")
     elif info.get("rdb_last_bgsave_status", "ok") != "ok":
