@@ -147,3 +147,38 @@ def test_a_transaction_past_the_limit_is_guarded_as_any_other(start, server):
     server.client.config_set("maxmemory", 1)
     client.transact(["guard"], [("EXISTS", "guard")], writes)
     assert (attempts, server.client.get("seen")) == ([[1], [1], [0]], b"0")
+
+
+@pytest.mark.slow
+def test_wait_gives_up_on_a_full_redis_with_the_cause(start, server, wordstorm):
+    pipeline = start(server)
+    pipeline.settle({"a.txt": "before"})
+    fill(pipeline, server, {"b.txt": "more"})
+    with pipeline.running():
+        said = wordstorm.refusal("wait", "--redis", server.url, "--timeout", 60)
+    assert ("is full" in said, "maxmemory" in said, "gave up after" in said) == (True, True, False)
+
+
+@pytest.mark.slow
+def test_run_once_exits_on_a_full_redis_with_the_cause(server, wordstorm, tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    (folder / "big.txt").write_text(ids("x", 300_000))
+    run = ["run", folder, "--once", "--redis", server.url]
+    server.client.config_set("maxmemory", used(server) + 1_000_000)
+    for _ in ("it fills", "it is full from the start"):
+        with wordstorm.running(*run) as process:
+            assert process.wait(120) == 1
+        assert "is full; raise its maxmemory" in process.said().splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_run_once_can_make_room_in_a_full_redis(server, wordstorm, start):
+    pipeline = start(server)
+    pipeline.settle({"big.txt": ids("x", 100_000)})
+    pipeline.close()
+    pipeline.write({"more.txt": "gale"})
+    server.client.config_set("maxmemory", used(server) - 2_000_000)
+    wordstorm(
+        "run", pipeline.folder, "--once", "--compact", "-i", pipeline.name, "--redis", server.url
+    )
+    assert pipeline.index.count("gale")[0].count == 1

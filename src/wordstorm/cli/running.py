@@ -116,6 +116,8 @@ def _count(client: "RedisClient", config: "TopologyConfig", *, private: bool, on
                 with contextlib.suppress(StoreError):
                     if once and (answer := question.poll()):
                         return answer
+                if once:
+                    question.require_room()
                 time.sleep(0.05 if once else _REFRESH_SECONDS)
     except KeyboardInterrupt:
         if once:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from wordstorm.model.errors import WordstormError
+from wordstorm.query.room import RoomCheck
 from wordstorm.store import indexes, lease
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
@@ -27,6 +28,7 @@ class CatchingUp:
         self._rounds, self._forgotten = 0, list[str]()
         self._posted: list[PostedRequest] = []
         self._answers: list[Answer | None] = []
+        self._rooms = [RoomCheck(it) for it in self._parts]
 
     def __enter__(self) -> Self:
         self._ask()
@@ -50,6 +52,12 @@ class CatchingUp:
         return Answer(
             error, sorted(self._forgotten), [*problems], sum(it.ignored for it in answers)
         )
+
+    def require_room(self) -> None:
+        """Raise if a partition cannot answer, as its Redis stays full. `forget` works even then."""
+        for at, room in enumerate(self._rooms):
+            if not self._answers[at] and not (self._forget and self._forget[at]):
+                room.require_room()
 
     def _ask(self) -> None:
         self._stack.close()
@@ -86,6 +94,7 @@ def wait(reader: IndexReader, timeout: float | None, forget: Sequence[list[str]]
                     why = "; ".join(["files are still being counted", *problems[:1]])
             except WordstormError as error:
                 why = str(error)
+            catching_up.require_room()
             now = time.monotonic()
             if (
                 now - attended_at > _UNATTENDED_SECONDS
