@@ -1,6 +1,7 @@
 """CSV and TSV, in any of their dialects."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -52,8 +53,12 @@ class Csv(Format):
         return len(whole[0].encode()) if whole else 0
 
     def forced_cut(self, buffer: bytearray, layout: Layout) -> int:
-        """No cell is that long, so the quote that opens it is a stray one."""
-        return buffer.find(b"\n", 0, self.most_bytes) + 1
+        """No cell is that long, so the quote that opens it is a stray one.
+
+        So is any that the next lines leave open. Cutting those off too saves a search for each.
+        """
+        end = buffer.rfind(b"\n", 0, self.most_bytes // 8) + 1
+        return end or buffer.find(b"\n", 0, self.most_bytes) + 1
 
     def parse(self, piece: RawPiece, settings: Settings) -> Parsed:
         parsed, dialect = Parsed(), _dialect(piece.layout.details or b"")
@@ -76,20 +81,22 @@ def rows(text: str, delimiter: str, *, whole: bool = True) -> Iterator[tuple[int
     swallows nothing. Unless `text` is `whole`, a quoted cell still open at its end stops the rows.
     """
     csv.field_size_limit(limits.UNCUT_BYTES)
-    lines = text.removesuffix("\n").split("\n")
-    start = 0
+    lines = io.StringIO(text.removesuffix("\n") + "\n", newline="\n").readlines()
+    start = failed_at = 0
     while start < len(lines):
-        base = start
-        source = (lines[number] + "\n" for number in range(base, len(lines)))
+        # A quote that is left open before the line at which a row failed would fail there too.
+        base, is_alone = start, start < failed_at
+        source = map(lines.__getitem__, range(base, base + 1 if is_alone else len(lines)))
         reader = csv.reader(source, delimiter=delimiter, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
                 yield start, base + reader.line_num, cells
                 start = base + reader.line_num
         except csv.Error as error:
-            if not whole and "unexpected end" in str(error):
+            if not whole and not is_alone and "unexpected end" in str(error):
                 return
-            yield start, start + 1, lines[start].split(delimiter)
+            failed_at = max(failed_at, base + reader.line_num - 1)
+            yield start, start + 1, lines[start].removesuffix("\n").split(delimiter)
             start += 1
 
 

@@ -20,7 +20,6 @@ _HEAD_RECORDS = 20
 # A layout's details. With neither, the file is not an array.
 _RECORDS, _VALUES = b"records", b"values"
 _BETWEEN = re.compile(r"[\s,]*")
-_ESCAPE = re.compile(rb"\\.", re.DOTALL)
 # Comments are not JSON, but configuration files have them.
 _STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|//[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _WRAPPING = re.compile(rb"(?:\s*+(?:(?://|#|```)[^\n]*+|/\*.*?(?:\*/|\Z)))++", re.DOTALL)
@@ -127,7 +126,8 @@ def _commas(data: bytes) -> "Array":
     """Return where the commas of the outermost array are."""
     import numpy as np
 
-    codes = np.frombuffer(_ESCAPE.sub(b"..", _unwrapped(data)), np.uint8)
+    unescaped = _unwrapped(data).replace(b"\\\\", b"..").replace(b'\\"', b"..")
+    codes = np.frombuffer(unescaped, np.uint8)
     is_mark, steps = np.zeros(256, np.bool_), np.zeros(256, np.int8)
     is_mark[[*b'",[]{}']], steps[[*b"[{"]], steps[[*b"]}"]] = True, 1, -1
     places = is_mark[codes].nonzero()[0]

@@ -10,7 +10,7 @@ from wordstorm.formats.decoder import decoded
 from wordstorm.formats.embedded import without_armour, without_data_urls
 from wordstorm.formats.encoding import codec_named
 from wordstorm.formats.fields import short_fields
-from wordstorm.formats.interface import Format, FormatMatch, Head, Layout, RawPiece
+from wordstorm.formats.interface import LOOKAHEAD_BYTES, Format, FormatMatch, Head, Layout, RawPiece
 from wordstorm.model import limits
 from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.errors import BadFileError, NotTextError
@@ -24,6 +24,7 @@ _START = rb"(?:\xef\xbb\xbf)?\s*+"
 _FROM_LINE = rb"From [^\n]{0,900}\d:\d\d[^\n]{0,80}\n>?[!-9;-~]{1,80}:"
 _SEPARATOR = re.compile(rb"^(?:\xef\xbb\xbf)?(?=%b)" % _FROM_LINE, re.MULTILINE)
 _MESSAGE_END = re.compile(rb"\n(?=(?:\r?\n){0,9}%b)" % _FROM_LINE)
+_NEXT_MESSAGE = re.compile(rb"\n(?=%b)" % _FROM_LINE)
 _HEADERS = re.compile(_START + rb"(?:[!-9;-~]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+){3,}+")
 _APPLE_SIZE = re.compile(rb"(\d{1,10}) *\n")  # of the message, before a list of its properties
 _TELLING = re.compile(rb"^(from|message-id|mime-version|received):", re.IGNORECASE | re.MULTILINE)
@@ -71,10 +72,11 @@ class Mbox(Format):
     ) -> int:
         if window and _MESSAGE_END.match(buffer, window - 1):
             return window
-        while (window := buffer.rfind(b"\nFrom ", 0, window)) > 0:
-            if _MESSAGE_END.match(buffer, window):
-                return window + 1
-        return 0
+        last = 0
+        for found in _NEXT_MESSAGE.finditer(buffer, 1, window + LOOKAHEAD_BYTES):
+            if found.start() + len(b"\nFrom ") <= window:
+                last = found.start() + 1
+        return last
 
     def parse(self, piece: RawPiece, settings: Settings) -> Parsed:
         parsed, line = Parsed(), piece.first_line

@@ -53,6 +53,8 @@ class Warc(Format):
     ) -> int:
         if context:
             return min(int(context), window)
+        if not _LENGTH.search(buffer, 0, window):
+            return 0
         last = 0
         for record in _records(buffer, window):
             if record.end - record.block > _LARGEST_BYTES:
