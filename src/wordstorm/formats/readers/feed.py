@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from wordstorm.formats.decoder import decoded
 from wordstorm.formats.interface import FormatMatch, Head
-from wordstorm.formats.xml_stream import PROLOG, XmlFormat
+from wordstorm.formats.xml_stream import PROLOG, XmlFormat, any_name
 from wordstorm.formats.xml_tree import as_lines
 
 _TEXTS = {"title", "subtitle", "tagline", "description", "summary", "content", "encoded"}
@@ -22,13 +22,11 @@ _ROOT = re.compile(
 
 class Feed(XmlFormat):
     name, suffixes, whole = "feed", ("rss", "atom"), _ITEMS
+    separating = any_name(_ITEMS)
 
     def match(self, head: Head) -> FormatMatch:
         is_feed = head.suffix not in {"html", "htm"} and _ROOT.match(head.data)
         return FormatMatch.SIGNATURE if is_feed else super().match(head)
-
-    def may_cut_after(self, name: bytes, tag: bytes) -> bool:
-        return name in _ITEMS
 
     def text_of(self, element: Element, root: Element, *, is_selected: bool) -> str:
         is_leaf = is_selected and (element.tag in _TEXTS or not len(element))

@@ -5,7 +5,7 @@ from wordstorm.model.documents import Document, Parsed
 from wordstorm.model.settings import Settings
 
 # Where a long line can be cut without changing its words.
-_BLANKS = {"unicode": b" \t", "whitespace": b" \t", "tab": b"\t"}
+BLANKS = {"unicode": b" \t", "whitespace": b" \t", "tab": b"\t"}
 
 
 class Text(Format):
@@ -19,7 +19,7 @@ class Text(Format):
     def last_cut(
         self, buffer: bytearray, window: int, context: bytes, layout: Layout, settings: Settings
     ) -> int:
-        blanks = (buffer.rfind(it, 0, window) for it in _BLANKS.get(settings.words, b""))
+        blanks = (buffer.rfind(it, 0, window) for it in BLANKS.get(settings.words, b""))
         return buffer.rfind(b"\n", 0, window) + 1 or max(blanks, default=-1) + 1
 
     def enclose(self, text: bytes, context: bytes, layout: Layout, has_more: bool) -> Enclosed:

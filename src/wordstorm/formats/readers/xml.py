@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from wordstorm.formats.interface import FormatMatch, Head
 from wordstorm.formats.readers.html import PAGE_START
-from wordstorm.formats.xml_stream import XmlFormat
+from wordstorm.formats.xml_stream import XmlFormat, any_name
 from wordstorm.formats.xml_tree import as_lines, flow
 
 # Of TEI, and then of HTML, DocBook, JATS and SVG.
@@ -31,7 +31,8 @@ class Xml(XmlFormat):
     whole = frozenset(
         map(str.encode, {"choice", "app", *_READING_AIDS, *_UNREAD["tei"], *_UNREAD["svg"]})
     )
-    _joining = frozenset(map(str.encode, _INLINE)) | whole
+    inline = frozenset(map(str.encode, _INLINE))
+    separating = b"(?!%b)" % any_name([*inline, *whole, *map(str.encode, _MILESTONES)])
 
     def match(self, head: Head) -> FormatMatch:
         match = super().match(head)
@@ -40,9 +41,6 @@ class Xml(XmlFormat):
             if match == FormatMatch.OPENING and PAGE_START.match(head.data)
             else match
         )
-
-    def may_cut_after(self, name: bytes, tag: bytes) -> bool:
-        return name not in self._joining and name.decode() not in _MILESTONES
 
     def text_of(self, element: Element, root: Element, *, is_selected: bool) -> str:
         is_tei = root.tag in _TEI_ROOTS
