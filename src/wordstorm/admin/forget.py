@@ -19,9 +19,10 @@ def forget_while_stopped(client: RedisClient, keys: Keys, paths: list[str]) -> l
         for record in list(owner.ledger.files.values()) if os.path.isdir(folder) else ():
             if record.is_in_place and not os.path.lexists(os.path.join(folder, record.path)):
                 owner.lifecycle.leave(record, record.arrived)
+        owner.eraser.hurry()  # in the same commit as the first removal
         for _ in forget(owner, paths, forgotten, lenient=keys.is_one_of_several):
             owner.writer.commit()
-        run.drain(may_leave_additions=True)
+        run.finish_erasing()
         if problems := owner.problems():
             raise WordstormError(f"not all may have been forgotten: {problems[0]}")
     return forgotten

@@ -62,6 +62,7 @@ def run(
 
     wordstorm run ~/texts --web
     """
+    from wordstorm.admin.erase import erase_while_stopped
     from wordstorm.pipeline.config import check_settings
     from wordstorm.runtime.prepare import assign, require_folder
 
@@ -75,6 +76,7 @@ def run(
     config = assign(client, keys, folder, chosen, reattach=reattach)
     open_migrated(client, keys.index)
     with contextlib.ExitStack() as stack:
+        stack.callback(erase_while_stopped, client, keys, say)
         if web:
             from wordstorm.web.serving import in_background
 

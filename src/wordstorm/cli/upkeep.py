@@ -216,6 +216,7 @@ def stop(where: Where) -> None:
 
     wordstorm stop
     """
+    from wordstorm.admin.erase import erase_while_stopped
     from wordstorm.store.client import RedisClient
 
     if where.redis:
@@ -229,4 +230,6 @@ def stop(where: Where) -> None:
                 continue  # one of its partitions' own is down, which a run would not leave so
             if is_counted:
                 raise WordstormError(f"index '{name}' is being counted; interrupt its `run` first")
+        for name in stored.names(client):
+            erase_while_stopped(client, Keys(name), say)
     say("Stopped the private Redis" if private_redis.stop() else "The private Redis is not running")

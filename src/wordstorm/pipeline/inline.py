@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Self
 
@@ -16,7 +17,7 @@ from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter, tokenizer_for
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
-from wordstorm.store import indexes, lease, segments
+from wordstorm.store import erasure, indexes, lease, segments
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
@@ -81,6 +82,13 @@ class InlineRun:
                 owner.dispatcher.on_ack_or_fail(task.task)
                 done += task.kind == "update"
                 progress(done, done + len(owner.projector))
+
+    def finish_erasing(self) -> None:
+        """Drain, and see any erasure that is due to its end."""
+        self.drain(may_leave_additions=True)
+        while self.owner.eraser.is_busy():
+            time.sleep(erasure.POLL_SECONDS)
+            self.drain(may_leave_additions=True)
 
     def stage(self, pieces: Iterable[tuple[PieceRecord, ParsedPiece]]) -> Iterator[StagedPiece]:
         """Store text that is parsed already. Yield each piece once its segment is in Redis."""

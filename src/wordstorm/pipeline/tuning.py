@@ -24,5 +24,6 @@ class Tuning:
     longest_wait_seconds: float = 2.0  # or else after this long
     checkpoint_bytes: int = 256 * 1024  # a larger file that grows is read on from where it ended,
     check_seconds: float = 30.0  # and the rest of it is checked after at least this long
+    erase_seconds: float = 3600.0  # from a removal of text until it is erased from disk
     gone_seconds: float = 2.0
     scan_seconds: float = 5.0  # at least; more in a folder that is slow to scan

@@ -159,6 +159,9 @@ def _url(directory: Path) -> str:
 
 
 def _start(directory: Path, alive: IO[str], given: dict[str, str], say: Say) -> None:
+    # A rewrite that was killed leaves a copy of the data, which no erasure would reach.
+    for leftover in directory.glob("temp-rewriteaof-*.aof"):
+        leftover.unlink()
     places.require_room()
     state = {"password": secrets.token_hex(24), "port": "0", "program": "", "share": "1"}
     state |= given | _state(directory)

@@ -7,7 +7,7 @@ import msgspec
 
 from wordstorm.model.errors import FullError, NoIndexError, StoreError
 from wordstorm.model.settings import Settings
-from wordstorm.store import format1, lease
+from wordstorm.store import erasure, format1, lease
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Argument, Batch, flat, pairs
 from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped, servers
@@ -128,17 +128,25 @@ def attach(client: RedisClient, keys: Keys, folder: bytes) -> None:
 def drop(client: RedisClient, keys: Keys) -> None:
     """Delete each partition, starting with `meta`, without which no spout or bolt writes to it.
 
-    The index's own `meta` goes last, as it says where they are. All must be within reach.
+    The index's own `meta` goes last, as it says where they are. All must be within reach. It stays
+    listed until its text has left the append-only files, so a second call can finish the first.
     """
     parts = partitions(client, keys)
     holders = [lease.read(client.at(it), it) for it in parts]
     for owner in {it.owner for it in holders if it}:
         _give_notice(client, keys, owner)
-    for it in (*parts, *[keys] * (len(parts) > 1)):
-        client.at(it).execute("DEL", it.meta, it.lease)
-        _purge(client.at(it), it)
+    _delete(client, parts)
+    if len(parts) > 1:
+        _delete(client, [keys])
     client.at(keys).execute("DEL", servers(keys.index))
     client.at(INDEXES).execute("ZREM", INDEXES, keys.index)
+
+
+def _delete(client: RedisClient, parts: list[Keys]) -> None:
+    for keys in parts:
+        client.at(keys).execute("DEL", keys.meta, keys.lease)
+        _purge(client.at(keys), keys)
+    erasure.rewrite_files(client.at(keys) for keys in parts)
 
 
 def _give_notice(client: RedisClient, keys: Keys, owner: str) -> None:

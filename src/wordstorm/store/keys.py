@@ -86,6 +86,7 @@ class Keys:
         self.staged = prefix + "staged"  # set: segments that are stored and not in the manifest yet
         self.retired = prefix + "retired"  # set: segments to delete once no ticket needs them
         self.damaged = prefix + "damaged"  # set: segments that were found to be unreadable
+        self.erasure = prefix + "erasure"  # hash: `since`, `begun`, while removed text is stored
 
         # Messages.
         self.requests = prefix + "requests"  # hash: request id -> Request to the spout

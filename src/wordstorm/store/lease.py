@@ -12,7 +12,7 @@ import msgspec
 
 from wordstorm.model.errors import LeaseError, NoIndexError
 from wordstorm.model.ids import TaskId
-from wordstorm.store import torn
+from wordstorm.store import erasure, torn
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Batch, Command
 from wordstorm.store.keys import Keys, dropped
@@ -61,7 +61,10 @@ def acquire(client: RedisClient, keys: Keys, owner: str, process: str, *, succee
         if held and not (held.owner == owner and (succeed or held.process in {process, ""})):
             raise _taken(keys)
         torn.rewrite_after_restart(client, keys)
-        return Batch([write(keys, lease), _revocation(keys, tasks), ("DEL", keys.queue)])
+        batch = Batch([write(keys, lease), _revocation(keys, tasks), ("DEL", keys.queue)])
+        if tasks:
+            batch.add(*erasure.mark(keys))  # their files may have changed or gone since
+        return batch
 
     reads = [("EXISTS", keys.meta), ("GET", keys.lease), ("SMEMBERS", keys.tasks)]
     client.transact([keys.meta, keys.lease, keys.tasks], reads, writes)

@@ -12,7 +12,7 @@ from wordstorm.model.arrays import Array, Mask
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import FileId, SegmentId
 from wordstorm.segment.layout import PIECE
-from wordstorm.store import segments
+from wordstorm.store import erasure, segments
 from wordstorm.store.segments import Report, SegmentSource
 from wordstorm.store.writer import Writer
 
@@ -29,6 +29,9 @@ class StoredSegment:
     staged: int = 0  # how many of its pieces may yet be published
     size: int = 0
     live_size: int = 0  # as of when changes were last gathered
+
+    def has_dead_pieces(self) -> bool:
+        return int(self.live.sum()) + self.staged < len(self.pieces)
 
 
 class Location(NamedTuple):
@@ -68,6 +71,7 @@ class Manifest:
         self.damaged = {SegmentId(id.decode()) for id in damaged}
         for id in {SegmentId(id.decode()) for id in staged} - entries.keys():
             self._retire(id)  # an earlier spout's, which will never publish it
+            self._note_removal()
         for id, bits in entries.items():
             try:
                 pieces = SegmentSource(client, keys).open(id, whole=False).pieces
@@ -78,6 +82,8 @@ class Manifest:
                 self._add(StoredSegment(id, pieces, live_pieces(bits, len(pieces))))
             self._writer.commit()  # keeps the lease through a long load
         self._changed = {it for it in self.segments.values() if not it.live.any()}
+        if any(it.has_dead_pieces() for it in self.segments.values()):
+            self._note_removal()  # pieces that were staged have died with their spout
 
     def end_of_ids(self) -> int:
         """Return a number above every id of a file or a record in the segments."""
@@ -105,11 +111,13 @@ class Manifest:
         for segment, _ in staged:
             segment.staged -= 1
             self._changed.add(segment)
+            self._note_removal()
 
     def delete(self, live: Iterable[Location]) -> None:
         for segment, place in live:
             segment.live[place] = False
             self._changed.add(segment)
+            self._note_removal()
 
     def locate(
         self, file: FileId, first_number: int = 0, end_number: float = math.inf
@@ -163,6 +171,7 @@ class Manifest:
         """Give up the segments of which nothing can be read, and forget all damage."""
         for id in self.unreadable:
             self._retire(id)
+            self._note_removal()
         self._writer.add("DEL", self._keys.damaged)
         self.unreadable, self.damaged = set(), set()
 
@@ -195,6 +204,9 @@ class Manifest:
         if self._changed:
             writer.add("HINCRBY", keys.stats, "version", 1)
             self._changed, self.changes = set(), self.changes + 1
+
+    def _note_removal(self) -> None:
+        self._writer.add(*erasure.mark(self._keys))
 
     def _retire(self, id: SegmentId) -> None:
         self._writer.add("HDEL", self._keys.manifest, id)

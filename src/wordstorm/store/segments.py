@@ -12,7 +12,7 @@ from wordstorm.model.errors import LeaseError
 from wordstorm.model.ids import SegmentId, TaskId
 from wordstorm.model.receipts import PieceError, PieceReport
 from wordstorm.segment.reader import Segment, open_segments
-from wordstorm.store import torn, updates
+from wordstorm.store import erasure, torn, updates
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Batch, batches
 from wordstorm.store.keys import Keys
@@ -91,6 +91,8 @@ def close_task(writer: Writer, task: TaskId) -> Report | None:
     report = msgspec.msgpack.decode(data, type=Report)
     if report.segment:
         writer.must_exist.append(keys.segment(report.segment))
+    if report.errors or any(it.has_expired for it in report.reports):
+        writer.add(*erasure.mark(keys))  # the task had text that no segment has
     writer.add("SREM", keys.tasks, task)
     writer.add("DEL", keys.report(task))
     return report

@@ -43,17 +43,21 @@ class Merger:
     def is_idle(self) -> bool:
         return self._looked_at == self._manifest.changes
 
+    def is_merging(self) -> bool:
+        return self._dispatcher.in_flight("merge") > 0
+
     def step(self) -> None:
         manifest = self._manifest
         self._writer.gather()  # which brings the segments' sizes up to date
-        if self.is_idle() or self._dispatcher.in_flight("merge"):
+        if self.is_idle() or self.is_merging():
             return
         self._looked_at = manifest.changes
         settled = (it for it in manifest.segments.values() if not it.staged and it.live.any())
         if chosen := choose((it for it in settled if it.id not in manifest.damaged), self._tuning):
-            self._submit(chosen)
+            self.submit(chosen)
 
-    def _submit(self, chosen: list[StoredSegment]) -> None:
+    def submit(self, chosen: list[StoredSegment]) -> None:
+        """Have their live pieces made into one segment. None may have a staged piece."""
         id, manifest = new_task_id(), self._manifest
         chosen.sort(key=lambda it: it.pieces["arrived"][0])  # which keeps a file's pieces together
         sources = [(segment, segment.live.nonzero()[0]) for segment in chosen]

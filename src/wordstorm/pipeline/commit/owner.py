@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.settings import Settings
 from wordstorm.pipeline.commit.dispatch import Dispatcher
+from wordstorm.pipeline.commit.erase import Eraser
 from wordstorm.pipeline.commit.jobs import Jobs
 from wordstorm.pipeline.commit.lifecycle import Lifecycle
 from wordstorm.pipeline.commit.merges import Merger
@@ -36,6 +37,7 @@ class Owner:
         self.lifecycle = Lifecycle(self.ledger, self.publisher, self.jobs)
         self.policy = policy_for(settings, tuning.gone_seconds)
         self._merger = Merger(*parts, tuning)
+        self.eraser = Eraser(writer, self.manifest, self._merger, self.projector, tuning)
         self._wanted = public_for(settings)
         self._rebuilding: Iterator[None] | None = None
 
@@ -66,6 +68,7 @@ class Owner:
             self._rebuilding = None
         if self.is_ready:
             self._rebuilding = None
+            self.eraser.step()  # first, so that its merges go before the others
             self._merger.step()
         else:
             parts = self.writer, self.ledger, self.manifest, self.projector

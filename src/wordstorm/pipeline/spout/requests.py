@@ -26,7 +26,7 @@ class Requests:
         if self._clock() >= self._polled_at + pause:
             self._polled_at = self._clock()
             self._open = {
-                id: self._open.get(id) or self._serve(request)
+                id: self._open.get(id) or self._serve(id, request)
                 for id, request in signals.open_requests(writer.client, writer.keys).items()
             }
         for id, serving in list(self._open.items()):
@@ -34,7 +34,7 @@ class Requests:
                 signals.answer_request(writer, id, answer)
                 del self._open[id]
 
-    def _serve(self, request: Request) -> Iterator[Answer | None]:
+    def _serve(self, id: str, request: Request) -> Iterator[Answer | None]:
         owner, reconciler, asked = self._owner, self._reconciler, self._clock()
 
         def is_making_room() -> bool:
@@ -74,6 +74,8 @@ class Requests:
         latest = owner.projector.latest_number
         while owner.projector.owes_any_until(latest, additions=not is_making_room()):
             yield None
+        if request.forget:
+            owner.eraser.hurry(after_key=owner.writer.keys.answer(id))
         answer.blocking_problems = reconciler.blocking_problems()
         answer.ignored, answer.has_moves = reconciler.ignored, reconciler.has_moves_since(asked)
         yield answer
