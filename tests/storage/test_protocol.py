@@ -264,8 +264,10 @@ def test_the_next_block_of_pages_is_begun_early_and_counted_once(start, done_els
     while len(pipeline.sent) < 2:
         pipeline.next_tasks()
     first, second, *rest = pipeline.sent
-    splitter = Splitter(pipeline.store, pipeline.keys, following=lambda: second)
+    following = second
+    splitter = Splitter(pipeline.store, pipeline.keys, following=lambda: following)
     splitter.handle(first)
+    following = None
     if done_elsewhere:
         pipeline.split(second)
     else:
