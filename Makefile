@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Storm's cluster daemons listen on every interface, so they only ever run inside this.
 ISOLATED := scripts/isolated
 
-.PHONY: demo test lint chaos bench pins
+.PHONY: demo test test-all lint chaos bench pins
 
 demo: .venv/installed
 	@scripts/system-packages redis
@@ -19,7 +19,11 @@ demo: .venv/installed
 	@echo "  wordstorm run FOLDER --web"
 
 test: .venv/tools
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal -m 'not slow'
+
+test-all: test
+	@scripts/system-packages firefox systemd
+	$(BIN)/pytest -q -n 2 --dist worksteal -m slow
 ifeq ($(shell uname),Linux)
 	$(ISOLATED) $(BIN)/pytest -q tests/cluster/test_*.py
 else
@@ -58,5 +62,5 @@ pins: .venv/developing
 # Everything is fetched here, because there is no network inside the namespace.
 .PHONY: .venv/tools
 .venv/tools: .venv/developing
-	@scripts/system-packages redis browser writers systemd
+	@scripts/system-packages redis chromium writers
 	@$(BIN)/python -c 'from wordstorm.runtime import launcher, programs; programs.redis_server(print); launcher.Launcher(print)'

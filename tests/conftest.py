@@ -4,14 +4,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
-from support.browser import BROWSERS, drawn, launch, watched_page
+from support.browser import drawn, launch, watched_page
 from support.commands import Commands, serving
 from support.pipeline import Pipeline
 from support.redis_server import RedisServer
 from wordstorm.model.settings import settings_from
 from wordstorm.query.explain import explain
 
-# The cluster tests need a network namespace, so `make test` runs them apart.
+# The cluster tests need a network namespace, so `make test-all` runs them apart.
 collect_ignore = ["cluster"]
 
 settings.register_profile(
@@ -87,7 +87,9 @@ def playwright():
         yield started
 
 
-@pytest.fixture(scope="session", params=BROWSERS)
+@pytest.fixture(
+    scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
 def browser(playwright, request):
     with launch(playwright, request.param) as launched:
         yield launched

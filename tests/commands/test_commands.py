@@ -29,6 +29,7 @@ def test_each_command_has_an_example_in_its_help(wordstorm):
         assert all(f"wordstorm {command.__name__}" in command.__doc__ for command in commands)
 
 
+@pytest.mark.slow
 def test_every_question_answers_as_a_table(hello):
     for call, expected in {
         "top": r"hello +7 +3 +437,500.00",
@@ -52,6 +53,7 @@ def test_every_question_answers_as_a_table(hello):
     assert hello.json("rising", "--since", "1h") == hello.json("files", "--state", "failed") == []
 
 
+@pytest.mark.slow
 def test_exports(hello, tmp_path):
     assert hello("export", "totals").stdout == "hello\t7\njerry\t5\ntom\t4\n"
     assert hello("export", "totals", "--in", "c*", "-n", 2).stdout == "hello\t2\njerry\t1\n"
@@ -75,6 +77,7 @@ def test_a_failed_export_leaves_its_target_as_it_was(hello, pipeline, tmp_path):
     assert (target.read_text(), list(target.parent.iterdir())) == ("earlier", [target])
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(start, asking, tmp_path):
     pipeline = start(words="whitespace")
     pipeline.settle(HOSTILE)
@@ -120,6 +123,7 @@ def test_explain_needs_no_server(wordstorm):
     assert not (wordstorm.home / "redis").exists()
 
 
+@pytest.mark.slow
 def test_wrong_calls_say_what_helps(hello, pipeline, tmp_path):
     folder = pipeline.folder
     for call, status, said in [

@@ -26,6 +26,7 @@ def test_links_and_paths_exist(page):
     assert [path for path in links + paths if not path.exists()] == []
 
 
+@pytest.mark.slow
 def test_the_examples_of_questions_run(pipeline, asking, monkeypatch):
     pipeline.settle({path.name: path.read_text() for path in (EXAMPLES / "hello").iterdir()})
     wordstorm, text = asking(pipeline), (ROOT / "docs/questions.md").read_text()
@@ -40,6 +41,7 @@ def test_the_examples_of_questions_run(pipeline, asking, monkeypatch):
     assert names["frame"]["count"].sum() == 16
 
 
+@pytest.mark.slow
 def test_the_tutorial_shows_what_its_commands_print(wordstorm):
     shown = "".join(
         re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)

@@ -18,6 +18,7 @@ UNIT = re.search(r"```ini\n(.*?)```", (ROOT / "docs/service.md").read_text(), re
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+@pytest.mark.slow
 def test_systemd_accepts_the_unit(tmp_path):
     unit = tmp_path / "wordstorm.service"
     unit.write_text(UNIT.replace("/opt/wordstorm/bin", str(Path(sys.executable).parent)))
@@ -25,6 +26,7 @@ def test_systemd_accepts_the_unit(tmp_path):
     assert (done.returncode, "wordstorm.service" in done.stderr) == (0, False), done.stderr
 
 
+@pytest.mark.slow
 def test_sigterm_to_every_process_stops_it_cleanly_and_a_copy_is_a_backup(wordstorm, tmp_path):
     folder = shutil.copytree(EXAMPLES / "hello", tmp_path / "texts")
     _, *call = shlex.split(re.search(r"ExecStart=(.*)", UNIT)[1].replace("/srv", str(tmp_path)))

@@ -20,6 +20,7 @@ def uv(*arguments):
     subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
 
 
+@pytest.mark.slow
 def test_the_wheel_counts_on_storm_from_a_clean_environment(tmp_path):
     uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")

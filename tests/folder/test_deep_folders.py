@@ -45,7 +45,7 @@ def fits(folder, path):
 def count_by_events(pipeline, word):
     with pipeline.running():
         pipeline.write({f"{word}.txt": word})
-        until(lambda: word in pipeline.totals())
+        until(lambda: pipeline.client.zscore(pipeline.keys.counts, word))
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,7 @@ def test_a_wordstormignore_outranks_a_gitignore_however_it_was_saved(pipeline, e
     pipeline.check({"a.txt": "a"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mirror", [False, True])
 @pytest.mark.parametrize("events", [True, False])
 def test_a_file_that_becomes_ignored_loses_its_counts_unless_it_is_gone(start, mirror, events):

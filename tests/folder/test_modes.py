@@ -68,6 +68,7 @@ def test_every_drop_is_a_document_and_ends_up_in_the_done_dir(collecting, done):
     assert collecting.states() == dict.fromkeys(texts, "counted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", range(1, 32, 3))
 def test_a_claim_survives_a_crash_at_any_point(collecting, done, steps):
     collecting.write({"a.txt": "once"})
@@ -215,6 +216,7 @@ def test_mirror_removes_a_subfolder_that_it_sees_leave(start, tmp_path, renamed_
     assert pipeline.index.status().problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", range(0, 16, 3))
 def test_a_directory_that_is_renamed_with_a_claim_in_it_counts_once(collecting, done, steps):
     collecting.settle()
@@ -226,6 +228,7 @@ def test_a_directory_that_is_renamed_with_a_claim_in_it_counts_once(collecting, 
     assert list(oracle.texts_in(done).values()) == ["alpha"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["filepart", "partial", "uploading"])
 def test_an_upload_is_left_alone_until_it_has_its_name(collecting, done, suffix):
     partial = collecting.folder / f"up.txt.{suffix}"

@@ -146,6 +146,7 @@ def test_a_table_in_which_every_row_leaves_a_quote_open_does_not_stall():
     assert [it.text for it in found] == [b'word"'] * 100_000 + [b'"x"y']
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 @settings(max_examples=8)
 @given(data=st.data())

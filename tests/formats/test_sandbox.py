@@ -30,6 +30,7 @@ def when_a_parser_is_busy(action):
     return thread
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "reason"),
     [(SWELLING, "2,048 MiB of memory"), (SLOW, "17 s of the processor")],

@@ -308,6 +308,7 @@ def check_corpus(index, corpus, options, sample):
         assert [it[1:] for it in rows(index.overlap(sample, size, **options))] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_every_answer_equals_a_plain_computation(start, tmp_path, monkeypatch, seed):
     """With small pieces most phrases cross them. Small limits take the paths of a large index."""

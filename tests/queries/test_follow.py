@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 import requests
 
 from support.commands import serving
@@ -39,12 +40,14 @@ def test_follow_writes_a_line_for_each_change_and_outlasts_redis(start, wordstor
         assert "is a stop word" in said
 
 
+@pytest.mark.slow
 def test_text_that_leaves_a_window_of_time_is_a_change(pipeline):
     pipeline.settle({"a.txt": "error"})
     changes = pipeline.index.follow("error", since="4s")
     assert [(it.count, it.change) for it in (next(changes), next(changes))] == [(1, 0), (0, -1)]
 
 
+@pytest.mark.slow
 def test_a_browser_gets_the_same_as_events(pipeline, visit, server):
     pipeline.settle({"logs/a.txt": "error", "b.txt": "error"})
     page, url = visit(pipeline), f"{server}/api/follow?word=error&in=logs&index={pipeline.name}"

@@ -355,6 +355,7 @@ def questions(index):
         assert index.kwic("/z+/ *", sample=2, sort="L1", **how).notes
 
 
+@pytest.mark.slow
 def test_questions_can_be_asked_of_nothing_and_in_the_midst_of_counting(start):
     pipeline, failures, done = start(tuning=SMALL, mirror=True), [], threading.Event()
     pipeline.settle()

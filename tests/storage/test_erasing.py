@@ -138,6 +138,7 @@ def test_drop_erases_all_before_it_returns(counted, server, partitions, is_full)
         assert on_disk(server.directory, text) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["edited", "ignored", "mirrored"])
 def test_other_removals_are_erased_after_the_delay(counted, server, how):
     pipeline, texts = counted(mirror=how == "mirrored"), KEPT
@@ -210,6 +211,7 @@ def test_the_file_is_rewritten_only_after_the_public_keys_have_lost_the_words(co
     assert_erased(pipeline, server)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", range(7))
 def test_an_erasure_goes_on_after_a_crash_at_any_step(counted, server, steps):
     pipeline = counted()

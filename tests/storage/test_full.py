@@ -49,6 +49,7 @@ def test_counting_pauses_says_so_and_goes_on_once_there_is_room(start, server):
     pipeline.check({"a.txt": "before", "b.txt": "more"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["mirror", "mirror, restarted", "forget", "forget, stopped"])
 def test_deleting_frees_memory(start, server, how):
     pipeline = start(server, mirror="mirror" in how)
@@ -73,6 +74,7 @@ def test_deleting_frees_memory(start, server, how):
     pipeline.check({"a.txt": "kept", "b.txt": "waits"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("words", "room"), [(100_000, 4_000_000), (600_000, 2_000_000)])
 @pytest.mark.parametrize("mirror", [False, True])
 def test_a_file_that_does_not_fit_can_be_taken_out_again(start, server, mirror, words, room):
@@ -88,6 +90,7 @@ def test_a_file_that_does_not_fit_can_be_taken_out_again(start, server, mirror, 
     assert pipeline.index.status().problems == []
 
 
+@pytest.mark.slow
 def test_compact_makes_room(start, server):
     pipeline, text = start(server, tuning=BLOCKS), "".join(f"w{n % 900} " for n in range(900))
     pipeline.settle()

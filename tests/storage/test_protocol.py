@@ -287,6 +287,7 @@ def test_a_bolt_with_another_icu_refuses_to_split(pipeline, monkeypatch):
     assert pipeline.stored_segments() == set()
 
 
+@pytest.mark.slow
 def test_ten_thousand_documents_can_share_a_word_in_one_block(start):
     pipeline = start(tuning=Tuning(block_pieces=10_000, step_seconds=60), events=False, mirror=True)
     pipeline.settle({f"{number}.txt": "shared" for number in range(10_000)})

@@ -85,6 +85,7 @@ def test_a_torn_transaction_does_not_come_back_at_the_next_restart(start, tmp_pa
         assert pipeline.index.status().problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zeros", [0, 4096])
 @pytest.mark.parametrize("package", SERVERS)
 def test_the_private_redis_cuts_a_torn_transaction_off_whole(wordstorm, package, zeros):
@@ -183,6 +184,7 @@ def test_volatile_eviction_is_accepted_until_redis_is_given_a_limit(start, own_r
     pipeline.check(COUNTED)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rights", [pytest.param([], marks=pytest.mark.slow), ["+config|get"]])
 def test_done_dir_refuses_a_redis_that_never_syncs(own_redis, wordstorm, tmp_path, rights):
     own_redis.client.config_set("appendfsync", "no")
@@ -267,6 +269,7 @@ def test_tls_and_acl_users_work(tmp_path, start, monkeypatch):
         assert pipeline.totals() == {"hello": 1, "jerry": 1}
 
 
+@pytest.mark.slow
 def test_bad_addresses_give_one_line_with_no_password_before_storm_starts(wordstorm, tmp_path):
     with RedisServer(tmp_path / "redis", password="right-secret") as server:
         at = f"127.0.0.1:{server.port}"

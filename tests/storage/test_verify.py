@@ -87,6 +87,7 @@ def damage(pipeline, column):
         pipeline.client.setrange(key, end - 6, bytes([pipeline.client.get(key)[end - 6] ^ 1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["pieces", "terms", "counts", None])
 @pytest.mark.parametrize("restarted", [False, True])
 def test_editing_a_file_in_a_damaged_segment_is_a_problem_that_stops_no_other(

@@ -20,6 +20,7 @@ from wordstorm.runtime.programs import redis_server
 NOT_AUTHENTICATED = -124  # ZooKeeper's SESSIONCLOSEDREQUIRESASLAUTH
 
 
+@pytest.mark.slow
 def test_the_inverted_index_by_command_and_by_redis_cli(wordstorm, tmp_path):
     folder = shutil.copytree(EXAMPLES / "hello", tmp_path / "hello")
     server = redis_server(print)
@@ -46,6 +47,7 @@ def test_the_inverted_index_by_command_and_by_redis_cli(wordstorm, tmp_path):
     assert (wordstorm.home / "redis/redis.conf").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_the_running_word_count(wordstorm, tmp_path):
     folder, done = shutil.copytree(EXAMPLES / "tabs", tmp_path / "tabs"), tmp_path / "done"
     wordstorm(
@@ -68,6 +70,7 @@ def test_the_running_word_count(wordstorm, tmp_path):
     assert oracle.texts_in(folder).keys() == {"notes.md"}
 
 
+@pytest.mark.slow
 def test_the_stop_word_count(wordstorm):
     wordstorm("run", EXAMPLES / "stopwords/texts", "--once", "--words", "whitespace", "--keep-case")
     both = {
@@ -89,6 +92,7 @@ def test_the_stop_word_count(wordstorm):
         assert wordstorm("export", "totals", "--stop-words", stop_list).stdout.splitlines() == lines
 
 
+@pytest.mark.slow
 def test_the_crawl_count(wordstorm):
     wordstorm(
         "run", EXAMPLES / "crawl", "--once", "--words", r"regex:(?<!\pL)(?=\pL)[^ ]*(?<=\pL)(?!\pL)"
@@ -103,6 +107,7 @@ def test_the_crawl_count(wordstorm):
     assert wordstorm.json("files")[0]["reason"] == "dropped 1 .pdf URL"
 
 
+@pytest.mark.slow
 def test_page_elements_and_a_failed_file(wordstorm, tmp_path):
     folder = shutil.copytree(EXAMPLES / "followers", tmp_path / "followers")
     (folder / "cut.gz").write_bytes(b"\x1f\x8b\x08")
@@ -133,6 +138,7 @@ def zookeeper_errors(address):
     return found
 
 
+@pytest.mark.slow
 def test_names_and_patterns_need_not_be_ascii_in_the_c_locale(tmp_path):
     wordstorm, folder = Commands(tmp_path / "höme", LC_ALL="C"), tmp_path / "Bücher"
     folder.mkdir()
@@ -177,6 +183,7 @@ def test_a_run_is_live_private_and_alone(wordstorm, tmp_path):
         assert (run.wait(30), "has been dropped" in run.said()) == (1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda it: it.name
 )
@@ -190,6 +197,7 @@ def test_no_process_outlives_a_run(wordstorm, sent):
         until(lambda: all(map(is_over, family)), what="every child has ended")
 
 
+@pytest.mark.slow
 def test_a_storm_that_keeps_dying_is_given_up_on_with_the_logs_path(wordstorm):
     wordstorm.environment["_JAVA_OPTIONS"] = "-Dstorm.conf.file=missing.yaml"
     said = wordstorm("run", EXAMPLES / "hello", status=1).stderr.splitlines()[-1]
@@ -198,6 +206,7 @@ def test_a_storm_that_keeps_dying_is_given_up_on_with_the_logs_path(wordstorm):
     assert said.endswith(str(wordstorm.home / "logs/hello.log"))
 
 
+@pytest.mark.slow
 def test_counts_stay_exact_when_parts_of_a_run_are_killed(tmp_path):
     faults = ["kill a count bolt", "kill Redis", "forget", "kill the run"]
     with LocalVictim(tmp_path, mode="default") as victim:

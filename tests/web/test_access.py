@@ -32,6 +32,7 @@ def as_nobody(url, *options):
     return done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 def test_another_user_of_the_machine_gets_only_the_probes(wordstorm):
@@ -95,6 +96,7 @@ def test_a_token_guards_all_but_the_health_check(wordstorm):
         assert requests.get(served.link).ok
 
 
+@pytest.mark.slow
 def test_tokens_work_in_a_browser_on_two_servers_at_once(wordstorm, page):
     with (
         serving(wordstorm, "serve", "--token", "open+sesame=") as one,

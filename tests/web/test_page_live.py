@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import card, drawn, row
@@ -18,6 +19,7 @@ def state(page):
     return expect(page.get_by_role("status"))
 
 
+@pytest.mark.slow
 def test_from_starting_to_stopped_and_on_again(wordstorm, page, tmp_path):
     """On real Storm, with a named index and a path that needs quoting."""
     folder = tmp_path / "it's my texts"
@@ -71,6 +73,7 @@ def test_an_index_whose_topology_is_starting_says_so(pipeline, visit, redis):
     expect(page.get_by_role("alert")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_the_page_follows_changes_that_leave_every_total_as_it_was(pipeline, visit):
     pipeline.settle({"old.txt": "calm " * 9, "r.jsonl": '{"kind": "hail", "text": "calm"}\n'})
     pipeline.settle({"new.txt": "calm stomr"})
@@ -95,6 +98,7 @@ def test_the_page_follows_changes_that_leave_every_total_as_it_was(pipeline, vis
         state(page).to_have_text("Live")
 
 
+@pytest.mark.slow
 def test_text_leaves_a_window_of_time_though_the_index_does_not_change(pipeline, visit):
     pipeline.settle({"a.txt": "gale"})
     page = visit(pipeline, "word", word="gale", since="12s")
@@ -114,6 +118,7 @@ def test_a_second_run_moves_no_open_page_and_no_saved_address(start, page, serve
     expect(page.locator(".figure")).to_have_text("2")
 
 
+@pytest.mark.slow
 def test_the_overview_tells_of_skipped_and_gone_files(pipeline, visit, asking):
     pipeline.settle({f"{it}.png": b"\x89PNG\r\n\x1a\n" + bytes([it]) for it in range(3)})
     page = visit(pipeline)
@@ -142,6 +147,7 @@ def test_a_dropped_index_leads_to_the_others(start, visit):
     expect(card(page, "Top words")).to_contain_text("rain")
 
 
+@pytest.mark.slow
 def test_a_suspended_server_is_not_live(pipeline, asking, page):
     pipeline.settle({"a.txt": "gale"})
     with serving(asking(pipeline), "serve") as served, pipeline.running():
@@ -157,6 +163,7 @@ def test_a_suspended_server_is_not_live(pipeline, asking, page):
         state(page).to_have_text("Live")
 
 
+@pytest.mark.slow
 def test_tab_reaches_every_control_while_files_arrive(pipeline, visit):
     pipeline.settle({"a.txt": "aa aa aa bb bb cc"})
     page = visit(pipeline)

@@ -53,6 +53,7 @@ def test_marks_are_the_counted_words_in_any_script(pipeline, visit):
         expect(page.locator(".prose mark")).to_have_text([word] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("asked", "here", "there"),
     [
@@ -124,6 +125,7 @@ def test_a_stop_word_that_is_typed_is_counted_and_a_pattern_lists_its_forms(pipe
     expect(card(page, "Count")).to_contain_text("th* stands for no stop word")
 
 
+@pytest.mark.slow
 def test_130000_lines_come_a_page_at_a_time(pipeline, visit):
     pipeline.settle({"a.txt": "".join(f"gale n{it}\n" for it in range(1, 130_001))})
     page = visit(pipeline, "lines", word="gale")
@@ -152,6 +154,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "filter"),
     [

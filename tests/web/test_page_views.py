@@ -50,6 +50,7 @@ def violations(page):
     return [(it["id"], node["html"]) for it in found for node in it["nodes"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [360, 1280])
 def test_every_view_fits_its_window_and_passes_axe(texts, visit, page, width):
     page.set_viewport_size({"width": width, "height": 700})
@@ -87,6 +88,7 @@ def test_files_has_a_name_filter_and_counts_on_its_states(texts, visit):
     )
 
 
+@pytest.mark.slow
 def test_the_filter_bar_offers_what_exists_and_narrows_every_view(texts, visit):
     def offered(name):
         page.locator(f"input[name={name}]").focus()
@@ -121,6 +123,7 @@ def test_the_filter_bar_offers_what_exists_and_narrows_every_view(texts, visit):
     expect(page.locator("td:first-child")).to_have_text(["tariffs ran", "union ran"])
 
 
+@pytest.mark.slow
 def test_every_language_on_offer_works(texts, visit, server):
     for name, own in [
         ("stop_words", {}),

@@ -31,6 +31,7 @@ def site(pipeline, asking):
         yield served.address
 
 
+@pytest.mark.slow
 def test_the_api_answers_as_the_commands_do(site, wordstorm):
     for path, call in {
         "top?n=3&stop_words=lucene": "top -n 3 --stop-words lucene",
@@ -129,6 +130,7 @@ def varied(pipeline, asking):
         yield served
 
 
+@pytest.mark.slow
 def test_a_long_answer_never_passes_through_the_servers_memory(varied):
     assert requests.get(f"{varied.address}/api/ngrams?size=5&n=1").ok
     before, most, size, lines = varied.memory_info().rss, 0, 0, 0
