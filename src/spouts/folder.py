@@ -6,6 +6,7 @@ from streamparse import Spout
 
 from wordstorm.model.ids import TaskId
 from wordstorm.model.settings import MOST_PARTITIONS
+from wordstorm.pipeline.commit.keeper import LeaseKeeper
 from wordstorm.pipeline.commit.retention import OldPiece
 from wordstorm.pipeline.config import TopologyConfig
 from wordstorm.pipeline.spout.loop import SpoutLoop
@@ -47,6 +48,7 @@ class FolderSpout(Guarded, Spout):
         self._config = TopologyConfig.from_options(storm_conf)
         self._partitions = range(spouts.index(self.task_id), MOST_PARTITIONS, len(spouts))
         self._loops: list[SpoutLoop] = []
+        self._keeper = LeaseKeeper()
         self._add_loop()
         self._reported: set[str] = set()
 
@@ -59,6 +61,7 @@ class FolderSpout(Guarded, Spout):
                 partition=partition,
                 mend=_mend,
                 find_by_date=_find_by_date,
+                keeper=self._keeper,
             )
         )
 

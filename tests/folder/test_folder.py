@@ -4,7 +4,6 @@ import errno
 import gzip
 import os
 import shutil
-import time
 
 import pytest
 import zstandard
@@ -12,7 +11,6 @@ from watchdog.events import DirMovedEvent, FileMovedEvent
 
 from support import oracle
 from support.pipeline import SMALL
-from wordstorm.pipeline.tuning import Tuning
 
 LINES = "".join(f"line number {n} of many\n" for n in range(40))
 
@@ -119,16 +117,16 @@ def test_a_folder_that_moves_twice_at_once_is_never_counted_twice(start):
     assert texts_sent(pipeline) == []
 
 
-@pytest.mark.parametrize(("gone_seconds", "count"), [(30, 1), (0.05, 2)])
+@pytest.mark.parametrize(("seconds", "count"), [(0, 1), (90, 2)])
 def test_a_file_that_is_counted_under_two_names_and_deleted_at_once_counts_once(
-    start, gone_seconds, count
+    start, seconds, count
 ):
     """A rename can look like this, and some programs rename so. Lasting links are two files."""
-    pipeline = start(tuning=Tuning(gone_seconds=gone_seconds))
+    pipeline = start()
     pipeline.settle({"a.txt": "one"})
     os.link(pipeline.folder / "a.txt", pipeline.folder / "b.txt")
     pipeline.settle()
-    time.sleep(0.2)
+    pipeline.idle(seconds)
     pipeline.settle()
     for name in ("a.txt", "b.txt"):
         (pipeline.folder / name).unlink()
@@ -137,21 +135,17 @@ def test_a_file_that_is_counted_under_two_names_and_deleted_at_once_counts_once(
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "count"),
-    [
-        ("a.txt", "a.txt.gz", 1),
-        ("a/app.log", "b/app.log.1.gz", 1),
-        ("a/app.log", "b/app.log.gz", 2),
-    ],
+    ("one", "other"),
+    [("a.txt", "a.txt.gz"), ("a/app.log", "b/app.log.1.gz"), ("a/app.log", "b/app.log.gz")],
 )
-def test_a_file_that_is_compressed_and_deleted_at_once_counts_once(start, one, other, count):
-    pipeline = start(tuning=Tuning(gone_seconds=30))
+def test_a_file_that_is_compressed_and_deleted_at_once_counts_once(start, one, other):
+    pipeline = start()
     pipeline.settle({one: "one"})
     pipeline.settle({other: gzip.compress(b"one")})
     for name in (one, other):
         (pipeline.folder / name).unlink()
     pipeline.settle()
-    assert pipeline.totals() == {"one": count}
+    assert pipeline.totals() == {"one": 1}
 
 
 def test_a_file_that_is_finished_and_renamed_leaves_no_half_behind(start):
@@ -180,19 +174,20 @@ def test_copies_and_files_that_start_alike_are_documents_of_their_own(start):
 def test_appending_splits_only_the_end_again_and_a_restart_nothing(start, monkeypatch):
     pipeline = start()
     pipeline.settle({"a.txt": LINES * 4000})
-    assert len(texts_sent(pipeline)) == 4
+    assert len(texts_sent(pipeline)) == 5  # four of a megabyte or so, and a short end
     append(pipeline.folder / "a.txt", "the end\n")
     pipeline.settle()
     (sent,) = texts_sent(pipeline)
     assert sent == b"the end\n"
     assert [it.count for it in pipeline.index.count("many", "end")] == [160_000, 1]
     monkeypatch.setattr(
-        "wordstorm.pipeline.reading.recount.Reading", lambda *_: pytest.fail("read again")
+        "wordstorm.pipeline.reading.recount.Reading", lambda *_, **__: pytest.fail("read again")
     )
     pipeline.restart()
     pipeline.settle()
 
 
+@pytest.mark.slow
 def test_a_flood_of_files_while_the_spout_stands_still_is_exact(start):
     pipeline = start()
     pipeline.settle()

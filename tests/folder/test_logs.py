@@ -76,6 +76,7 @@ def once(*words):
     return Counter(words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ROTATIONS)
 def test_every_day_counts_once_through_logrotate(pipeline, catch_up, tmp_path, options):
     log, days = pipeline.folder / "app.log", 4 if "dateext" in options else 5
@@ -97,6 +98,7 @@ def test_every_day_counts_once_through_logrotate(pipeline, catch_up, tmp_path, o
     assert new == {f"day{days - 1}", f"closing{days - 1}"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ROTATIONS[:-1])
 @pytest.mark.parametrize("rotations", [2, 5])
 def test_days_that_were_counted_stay_however_many_rotations_go_unseen(
@@ -125,14 +127,12 @@ def test_pythons_rotating_handler_loses_nothing(pipeline, catch_up):
     assert catch_up() == once(*(f"day{day}" for day in range(5)))
 
 
-def test_a_chain_of_any_names_is_a_rotation_unless_events_show_an_overwrite(
-    pipeline, catch_up, watching
-):
+def test_a_chain_of_renames_is_no_rotation_unless_the_names_say_so(pipeline, catch_up):
     folder = pipeline.folder
     pipeline.settle({"today": "new", "yesterday": "old", "before": "oldest"})
     (folder / "yesterday").rename(folder / "before")
     (folder / "today").rename(folder / "yesterday")
-    assert catch_up() == once("new", "old", *["oldest"] * (watching != "events"))
+    assert catch_up() == once("new", "old")
 
 
 @pytest.mark.parametrize("renamed_first", [False, True])
@@ -158,6 +158,7 @@ def test_a_log_that_is_rotated_out_of_the_folder_or_its_globs_stays(start, tmp_p
     assert pipeline.totals() == once("day0", "day1", "day2", "day3")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--inplace"], ["--delay-updates"], ["--delete-after"]])
 def test_logs_that_rsync_brings_count_once(pipeline, catch_up, tmp_path, options):
     far = Log(tmp_path / "far/app.log")
@@ -171,6 +172,7 @@ def test_logs_that_rsync_brings_count_once(pipeline, catch_up, tmp_path, options
     assert catch_up() == once(*(f"{word}{day}" for word in ("day", "more") for day in range(6)))
 
 
+@pytest.mark.slow
 def test_a_slow_copy_of_rotated_logs_loses_nothing_in_any_order(pipeline, catch_up, tmp_path):
     far = Log(tmp_path / "far/app.log")
     for day in range(7):
@@ -190,6 +192,7 @@ def test_a_log_that_gets_a_last_line_and_is_compressed_counts_once(pipeline, cat
     pipeline.check({"day.log.gz": text + "closing"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copied", [LINES + "closing\n", LINES[:-25]], ids=["longer", "shorter"])
 def test_a_copy_that_is_counted_before_its_original_leaves_takes_its_place(
     pipeline, catch_up, copied
@@ -203,6 +206,7 @@ def test_a_copy_that_is_counted_before_its_original_leaves_takes_its_place(
     assert pipeline.index.count("many", since=since)[0].count <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "new_name", "is_the_same"),
     [(LINES, "other.txt", True), ("short\n", "other.txt", False), ("short\n", "sub/a.txt", True)],
@@ -229,19 +233,39 @@ def test_a_file_that_came_at_another_time_continues_nothing(start):
     pipeline.check({"draft.txt~1": LINES, "whole.txt": LINES + "end", "draft.txt": LINES + "anew"})
 
 
-def test_editing_a_log_and_its_rotated_files_replaces_their_counts(pipeline, catch_up):
-    log = Log(pipeline.folder / "app.log")
+@pytest.mark.parametrize("lines", ["timestamped", "one of several", "all"])
+def test_editing_a_log_and_its_rotated_files_replaces_their_counts(
+    pipeline, catch_up, watching, lines
+):
+    """With no events, a change to every line of a log with no timestamps looks like a rotation."""
+    log, others = Log(pipeline.folder / "app.log"), Counter()
     for day in range(3):
         log.rotate(kept=2)
-        log.append(f"secret day{day}\n")
+        other = {
+            "timestamped": f"170000000{day} ",
+            "one of several": f"a{day}\nb{day}\n",
+            "all": "",
+        }[lines]
+        log.append(f"{other}secret day{day}\n")
+        others.update(other.split())
         pipeline.settle()
     subprocess.run("sed -i s/secret/hidden/ app.log*", shell=True, cwd=pipeline.folder, check=True)
-    assert catch_up() == once("day0", "day1", "day2", *["hidden"] * 3)
+    edited = others + once("day0", "day1", "day2", *["hidden"] * 3)
+    if lines == "all" and watching != "events":
+        others = once("day0", "day1", "day2", *["secret"] * 3)
+        assert catch_up() == edited + others
+        pipeline.idle(90)
+        pipeline.settle()
+    else:
+        assert catch_up() == edited
+        assert pipeline.reason("app.log") == "rewritten"
+        others -= Counter(["1700000001", "a1", "b1"])
     pipeline.write({"app.log.1": "rewritten"})
     log.append("later\n")
-    assert catch_up() == once("day0", "rewritten", "day2", "later", "hidden", "hidden")
+    assert catch_up() == others + once("day0", "rewritten", "day2", "later", "hidden", "hidden")
 
 
+@pytest.mark.slow
 def test_a_character_that_is_cut_short_costs_only_its_word(pipeline):
     log, line = pipeline.folder / "ru.log", "привет мир\n"
     pipeline.settle({"ru.log": line * 1000})
@@ -283,6 +307,7 @@ def test_a_file_that_grew_in_any_steps_counts_as_one_read_fresh(start, encoding)
     assert grown.postings() == oracle.postings_of({"a.log": text})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backup", ["a.txt.bak", "a.txt~", "D4E5F6.tmp"])
 @pytest.mark.parametrize("draft", ["a.txt", "A1B2C300"])
 @pytest.mark.parametrize("pause", [0, 0.9])
@@ -300,6 +325,7 @@ def test_a_save_by_way_of_a_backup_is_an_edit(pipeline, backup, draft, pause, ho
     pipeline.check({"a.txt": "new words"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("events", [True, False])
 def test_a_log_whose_directory_keeps_moving_during_a_backlog_counts_once(
     start, events, monkeypatch
@@ -337,6 +363,7 @@ def test_a_copy_that_was_counted_early_takes_its_logs_place_under_any_later_name
     pipeline.check({"app.log.2": "monday closing"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_logs_that_are_moved_rotated_and_deleted_in_bursts_count_once(start, seed):
     pipeline, chance = start(partitions=1 + 2 * (seed % 2)), random.Random(seed)
@@ -413,6 +440,7 @@ def test_a_backup_that_is_kept_counts_and_a_logs_stays_when_it_is_deleted(pipeli
     pipeline.check({"a.txt": "new", "a.txt.bak": "old", "a.log": "tuesday", "a.log.bak": "monday"})
 
 
+@pytest.mark.slow
 def test_a_growing_log_is_read_from_its_end_and_its_middle_is_checked_later(start, monkeypatch):
     def bytes_read(action):
         read, pread = [], os.pread

@@ -120,6 +120,7 @@ def test_a_word_that_leads_in_no_partition_can_lead_in_all(divided):
     assert not divided.client.exists(f"wordstorm:{{{divided.name}}}:counts")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["rename", "copy and delete", "compress", "rename and grow"])
 def test_a_file_that_moves_to_another_partition_counts_once_and_keeps_its_arrival(watched, way):
     watched.settle({A: LONG})
@@ -140,6 +141,7 @@ def test_a_file_that_moves_to_another_partition_counts_once_and_keeps_its_arriva
     assert [it.word for it in watched.index.top(since=moved_at)] == ["more"] * (text != LONG)
 
 
+@pytest.mark.slow
 def test_a_directory_that_moves_takes_its_files_to_other_partitions(watched):
     texts = {f"{n}.txt": f"word{n % 4}" for n in range(12)}
     watched.settle({f"old/{name}": text for name, text in texts.items()})
@@ -161,11 +163,13 @@ def test_a_gone_file_stays_until_its_bytes_turn_up_in_any_partition(watched):
 
 
 def test_a_copy_that_is_counted_already_takes_over_when_its_original_goes(watched):
-    watched.settle({A: "rain", B: "rain"})
+    watched.settle({A: "rain"})
+    watched.settle({B: "rain"})
     (watched.folder / A).unlink()
     assert watched.catch_up() == oracle.postings_of({B: "rain"})
 
 
+@pytest.mark.slow
 def test_two_files_can_swap_names_and_a_name_can_be_taken_again(watched):
     watched.settle({A: "rain", B: "gale"})
     for old, new in [(A, ".aside"), (B, A), (".aside", B)]:
@@ -234,6 +238,7 @@ def test_a_file_that_moves_there_and_back_and_is_deleted_still_counts(divided, m
     assert divided.totals() == oracle.totals_of(oracle.postings_of({here: LONG}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_files_that_wander_and_are_deleted_once_they_show_count_once(start, seed):
     pipeline, chance = start(partitions=PARTITIONS, events=seed % 2), random.Random(seed)
@@ -258,6 +263,7 @@ def test_files_that_wander_and_are_deleted_once_they_show_count_once(start, seed
     assert pipeline.totals() == written
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_files_that_wander_and_grow_count_once_through_stalls_crashes_and_rollbacks(start, seed):
     chance, numbers = random.Random(seed), count()
@@ -403,6 +409,7 @@ def test_a_url_that_repeats_its_scheme_is_refused(wordstorm):
     assert "two schemes" in wordstorm.refusal("top", "--redis", url, status=2)
 
 
+@pytest.mark.slow
 def test_a_local_run_has_a_spout_and_a_redis_for_each_partition(wordstorm, tmp_path):
     """On real Storm."""
 

@@ -81,7 +81,9 @@ def test_a_log_loses_each_days_lines_in_turn_as_it_grows_and_is_rotated(start, d
         pipeline.settle()
         assert pipeline.postings() == oracle.postings_of({name: "".join(lines[-3:])})
         days(1.01)
-    assert pipeline.reason(name) == "some of its text has expired, under --keep"
+    assert (
+        pipeline.reason(name) == "some of its text has expired, under --keep; rotated from app.log"
+    )
     check(pipeline, {name: "".join(lines[-2:])})
 
 
@@ -148,6 +150,7 @@ def test_by_date_a_file_goes_by_the_date_that_it_was_given_or_else_its_time(star
     check(pipeline, {"2999-b.txt": "b", "d.txt": "d"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["deleted", "done-dir", "one log"])
 def test_under_a_steady_load_what_redis_holds_levels_off(start, days, tmp_path, way):
     pipeline = start(keep="3d", **{"done_dir": str(tmp_path / "done")} if way == "done-dir" else {})

@@ -19,7 +19,7 @@ def hints(*told):
     watch.spells_exactly = False
     for event in told:
         watch.dispatch(event)
-    return [(it.kind, it.path, it.moved_to) for it in watch.hints()]
+    return [(it.kind, it.path, it.other_path) for it in watch.hints()]
 
 
 @pytest.mark.parametrize("root", [ROOT, unicodedata.normalize("NFD", ROOT), ROOT.upper()])
@@ -32,7 +32,7 @@ def test_an_events_path_is_right_however_the_root_is_spelled(root):
     ) == [
         ("written", b"a.txt", None),
         ("moved", b"a.txt", b"sub/b.txt"),
-        ("renamed in", b"sub/b.txt", None),
+        ("renamed in", b"sub/b.txt", b"a.txt"),
         ("folder left", b"sub", b"other"),
         ("scan", b"", None),
     ]

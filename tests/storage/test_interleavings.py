@@ -210,6 +210,7 @@ class Drops(Storm):
         assert postings == oracle.postings_of(moved)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("machine", "examples"), [(Edits, 80), (Logs, 60)])
 def test_any_interleaving_ends_in_a_plain_recount(redis, machine, examples):
     machine.redis, machine.races = redis, set()
@@ -220,6 +221,7 @@ def test_any_interleaving_ends_in_a_plain_recount(redis, machine, examples):
     assert machine is Logs or "an edit and a query" in machine.races
 
 
+@pytest.mark.slow
 def test_any_interleaving_counts_and_moves_each_dropped_file_once(tmp_path):
     with (
         RedisServer(tmp_path, "--appendonly", "yes", "--appendfsync", "always") as Drops.redis,

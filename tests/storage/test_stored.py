@@ -1,7 +1,8 @@
 """An index that was stored in any released format opens whole, and goes on being counted.
 
-Each .jsonl file in stored/ is the commands that rebuild an index that release 0.1.0 made, and each
-.answers.json what that release answered about it. They are never regenerated.
+Each .jsonl file in stored/ is the commands that rebuild an index that a release made, and each
+.answers.json what that release answered about it. Format 1 is of 0.1.0, and format 2 of 0.2.0.
+They are never regenerated.
 """
 
 import dataclasses
@@ -59,15 +60,22 @@ COUNTED = {
 
 
 def load(pipeline, name):
-    pipeline.go_back_to({})
+    """Where an index has several partitions, each key starts with its partition's number."""
+    for number in range(len(pipeline.partitions)):
+        pipeline.go_back_to({}, number)
     for verb, key, *values in map(json.loads, (STORED / f"{name}.jsonl").read_text().splitlines()):
+        number, _, key = key.rpartition("/")
         arguments = [value.encode("latin-1") for value in values]
-        pipeline.client.execute_command(verb, pipeline.keys.prefix + key, *arguments)
-    settings = pipeline.client.hget(pipeline.keys.meta, "settings")
-    settings = settings.replace(b"DONE", bytes(pipeline.folder.with_name("done")))
-    pipeline.client.hset(
-        pipeline.keys.meta, mapping={"folder": str(pipeline.folder), "settings": settings}
-    )
+        pipeline.client.execute_command(
+            verb, pipeline.partitions[int(number or 0)].prefix + key, *arguments
+        )
+    for keys in {pipeline.keys, *pipeline.partitions}:
+        format, settings = pipeline.client.hmget(pipeline.partitions[0].meta, "format", "settings")
+        settings = settings.replace(b"DONE", bytes(pipeline.folder.with_name("done")))
+        pipeline.client.hset(
+            keys.meta,
+            mapping={"folder": str(pipeline.folder), "settings": settings, "format": format},
+        )
     pipeline.client.zadd("wordstorm:indexes", {pipeline.name: 0})
 
 
@@ -92,14 +100,15 @@ def answers(index):
     return rows | {"search": [it.document for it in index.search("gale OR café", 0, match="exact")]}
 
 
-def released_answers(name):
-    return json.loads((STORED / f"format-1-{name}.answers.json").read_text(encoding="utf-8"))
+def released_answers(name, format=1):
+    return json.loads((STORED / f"format-{format}-{name}.answers.json").read_text(encoding="utf-8"))
 
 
 def format_of(pipeline):
     return pipeline.client.hget(pipeline.keys.meta, "format").decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COUNTED)
 def test_a_migration_may_be_cut_short_before_any_of_its_writes(pipeline, name, monkeypatch):
     def die():
@@ -123,12 +132,13 @@ def test_a_migration_may_be_cut_short_before_any_of_its_writes(pipeline, name, m
     assert writes > 15
     assert answers(pipeline.index) == released_answers(name)
     assert verify(pipeline.store, pipeline.keys, repair=False).differences == []
-    assert format_of(pipeline) == "2"
+    assert format_of(pipeline) == "3"
     assert not pipeline.client.exists(
         *(pipeline.keys.prefix + it for it in ("text", "files", "segments:0"))
     )
 
 
+@pytest.mark.slow
 def test_after_a_migration_only_what_has_a_new_reader_is_split_again_and_nothing_is_new(pipeline):
     load(pipeline, "format-1-folder")
     pipeline.write(FOLDER)
@@ -144,14 +154,18 @@ def test_after_a_migration_only_what_has_a_new_reader_is_split_again_and_nothing
     since = datetime.now(UTC)
     (pipeline.folder / "notes.jsonl").rename(pipeline.folder / "moved.jsonl")
     pipeline.settle(
-        {"long.log": LOG + "newest\n", "restored.txt": "farewell café"}, forget=["gone.jsonl"]
+        {"long.log": LOG + "newest\n", "back/gone.txt": "farewell café"}, forget=["gone.jsonl"]
     )
     assert [it.word for it in pipeline.index.top(since=since)] == ["newest"]
     left = {"gone.txt", "gone.jsonl:1", "r7", "notes.jsonl:1"}
     counted = {name: text for name, text in COUNTED["folder"].items() if name not in left}
     pipeline.check(
         counted
-        | {"long.log": LOG + "newest", "restored.txt": "farewell café", "moved.jsonl:1": "low tide"}
+        | {
+            "long.log": LOG + "newest",
+            "back/gone.txt": "farewell café",
+            "moved.jsonl:1": "low tide",
+        }
     )
 
 
@@ -192,6 +206,7 @@ def test_two_commands_at_once_migrate_once(pipeline):
     assert found == [released_answers("folder")] * 3
 
 
+@pytest.mark.slow
 def test_commands_refuse_while_an_older_topology_runs_and_some_never_migrate(pipeline, asking):
     def renew():
         while not done.wait(0.2):
@@ -216,3 +231,57 @@ def test_commands_refuse_while_an_older_topology_runs_and_some_never_migrate(pip
     load(pipeline, "format-1-folder")
     assert "Migrating" not in wordstorm("drop", "--yes").stderr
     assert pipeline.snapshot() == {}
+
+
+@pytest.mark.parametrize("name", ["folder", "done-dir"])
+def test_an_index_of_format_2_answers_as_it_did_with_no_change_to_it(pipeline, name):
+    load(pipeline, f"format-2-{name}")
+    before = pipeline.snapshot()
+    assert answers(pipeline.index) == released_answers(name, 2)
+    assert pipeline.snapshot() == before
+
+
+def test_an_index_of_format_2_goes_on_with_its_gone_files_and_nothing_is_new(pipeline):
+    present = {
+        "again.txt": "second gale",
+        "app.log": "wednesday tide\n",
+        "app.log.1": "tuesday tide\n",
+    }
+    gone = {
+        "again.txt~1": "first gale",
+        "gone.txt": "farewell café",
+        "gone.jsonl:1": "gale warning",
+    }
+    gone |= {"twin1.txt": "twin", "twin2.txt": "twin", "app.log.1~1": "monday tide"}
+    load(pipeline, "format-2-folder")
+    pipeline.write(present)
+    pipeline.check(present | gone)
+    assert (pipeline.texts_sent, format_of(pipeline)) == ([], "3")
+    assert answers(pipeline.index)["arrivals"] == released_answers("folder", 2)["arrivals"]
+    (pipeline.folder / "app.log").rename(pipeline.folder / "app.log.1")
+    pipeline.write({"back/gone.txt": gone.pop("gone.txt"), "app.log": "thursday"})
+    present |= {
+        "app.log": "thursday",
+        "app.log.1": "wednesday tide",
+        "back/gone.txt": "farewell café",
+    }
+    pipeline.check(present | gone | {"app.log.1~2": "tuesday tide"})
+    assert verify(pipeline.store, pipeline.keys, repair=False).differences == []
+
+
+def test_a_done_dir_of_format_2_goes_on_and_can_be_forgotten(pipeline):
+    load(pipeline, "format-2-done-dir")
+    assert pipeline.settle({"sub/batch.txt": "third"}, forget=["sub/batch.txt"]).error is None
+    pipeline.check({"sub/batch.txt~1": "second tide", "sub/batch.txt~2": "third"})
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_an_index_of_format_2_that_was_stopped_in_a_move_between_partitions_ends_exact(
+    start, is_deleted
+):
+    """f0.txt was renamed to f13.txt and grew. Both partitions still have it."""
+    pipeline = start(partitions=3)
+    load(pipeline, "format-2-moving")
+    assert pipeline.totals() == {"rain": 2, "more": 1, "gale": 1}
+    pipeline.write({} if is_deleted else {"f13.txt": "rain\nmore\n"})
+    pipeline.check({"f13.txt": "rain more", "f1.txt": "gale"})

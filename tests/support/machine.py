@@ -99,7 +99,9 @@ class Storm(RuleBasedStateMachine):
             with failing_splits(b"\0" if first_fails else b""):
                 self.pipeline.split(task)
 
-        if task := pick_from(self.tasks, pick):
+        self.spout(2)
+        tickets = ((it, self.pipeline.keys.ticket(it.task)) for it in self.tasks)
+        if task := pick_from([it for it, key in tickets if self.pipeline.client.exists(key)], pick):
             with (
                 failing_splits(b"" if first_fails else b"\0"),
                 self.racing("two attempts", Connection, "commit", overtake),

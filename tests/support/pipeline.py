@@ -16,6 +16,7 @@ import msgspec
 
 from support import oracle
 from wordstorm.admin.verify.run import verify
+from wordstorm.model.clock import steady_time
 from wordstorm.model.errors import WordstormError
 from wordstorm.pipeline.config import TopologyConfig, open_index, open_partition
 from wordstorm.pipeline.count import ShardCounter
@@ -84,7 +85,7 @@ class Pipeline:
         return self.spouts[0]
 
     def clock(self):
-        return time.monotonic() + self._skipped
+        return steady_time() + self._skipped
 
     def skip(self, seconds):
         """Time passes for the lease too."""
@@ -93,6 +94,10 @@ class Pipeline:
             with contextlib.suppress(WordstormError):
                 if (left := self.store.at(keys).execute("PTTL", keys.lease)) > 0:
                     self.store.at(keys).execute("PEXPIRE", keys.lease, round(left - 1000 * seconds))
+
+    def idle(self, seconds):
+        """Time passes, and the spouts keep their leases."""
+        self._skipped += seconds
 
     def restart(self, *partitions, **settings):
         """Start new spouts, leaving the old ones as a crash would."""
@@ -246,7 +251,9 @@ class Pipeline:
         """The postings must be those of `texts`, by name: now, and again after a restart."""
         for _ in range(2):
             self.settle()
-            assert self.postings() == self.answered_postings() == oracle.postings_of(texts)
+            found, expected = self.postings(), oracle.postings_of(texts)
+            assert found == expected, f"too many: {found - expected}; too few: {expected - found}"
+            assert self.answered_postings() == expected
             assert self.index.status().words == self.postings().total()
             self.restart()
         self.settle()

@@ -2,9 +2,13 @@
 
 import os
 
+from msgspec.structs import replace
+
 from wordstorm.model.errors import WordstormError
-from wordstorm.pipeline.commit.forget import forget
+from wordstorm.model.versions import Departure
+from wordstorm.pipeline.commit.forget import forget, meant_by
 from wordstorm.pipeline.inline import InlineRun
+from wordstorm.source.paths import display
 from wordstorm.store.client import RedisClient
 from wordstorm.store.keys import Keys
 
@@ -17,8 +21,15 @@ def forget_while_stopped(client: RedisClient, keys: Keys, paths: list[str]) -> l
         owner, folder = run.owner, run.meta.folder
         # No spout has seen what was deleted since the last one stopped.
         for record in list(owner.ledger.files.values()) if os.path.isdir(folder) else ():
-            if record.is_in_place and not os.path.lexists(os.path.join(folder, record.path)):
-                owner.lifecycle.leave(record, record.arrived)
+            is_named = any(meant_by(it, [(display(record.name), record)]) for it in paths)
+            if (
+                is_named
+                and record.is_in_place
+                and not os.path.lexists(os.path.join(folder, record.path))
+            ):
+                now = owner.writer.clock()
+                departure = record.version.departure or Departure(now, now, "folder missing")
+                owner.lifecycle.set_departure(record, replace(departure, due_at=now))
         owner.eraser.hurry()  # in the same commit as the first removal
         for _ in forget(owner, paths, forgotten, lenient=keys.is_one_of_several):
             owner.writer.commit()

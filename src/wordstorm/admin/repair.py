@@ -16,7 +16,7 @@ from wordstorm.model.errors import SegmentError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.receipts import PieceReport
 from wordstorm.pipeline.commit.owner import Owner
-from wordstorm.pipeline.commit.publish import Version
+from wordstorm.pipeline.commit.publish import Draft
 from wordstorm.pipeline.inline import InlineRun
 from wordstorm.segment.builder import ParsedPiece
 from wordstorm.store.manifest import Location, StoredSegment
@@ -86,7 +86,7 @@ def _mend_record(
         pieces += [piece] if piece else [_described(owner, it) for it in some]
     owner.ledger.save_pieces(record.id, pieces)
     kept = {piece.number for piece in pieces}
-    owner.lifecycle.keep_only(record, Version(pieces, [], kept, record.many_documents))
+    owner.lifecycle.keep_only(record, Draft(pieces, [], kept, record.many_documents))
 
 
 def _described(owner: Owner, location: Location) -> PieceRecord:

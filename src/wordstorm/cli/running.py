@@ -1,12 +1,14 @@
 """The commands that count on this machine, and that serve the page."""
 
 import contextlib
+import os
 import signal
 import time
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from msgspec.structs import replace
 from typer import Argument, Option
 
 from wordstorm.cli.options import Reading, Watching, Where, given, open_migrated
@@ -15,6 +17,7 @@ from wordstorm.model.errors import StoreError, UsageError, WordstormError
 from wordstorm.query.index import Index
 from wordstorm.query.waiting import CatchingUp
 from wordstorm.runtime.places import require_room
+from wordstorm.source.paths import display
 from wordstorm.store.keys import Keys, index_name_for
 from wordstorm.store.signals import Answer
 
@@ -66,7 +69,7 @@ def run(
     from wordstorm.pipeline.config import check_settings
     from wordstorm.runtime.prepare import assign, require_folder
 
-    folder, chosen = require_folder(folder), given(watching, reading)
+    link, folder, chosen = folder.absolute(), require_folder(folder), given(watching, reading)
     keys = Keys(where.index or index_name_for(folder.name))
     if metric_word and not web:
         raise UsageError("--metric-word goes with --web")
@@ -74,6 +77,8 @@ def run(
     require_room()
     client = where.client()
     config = assign(client, keys, folder, chosen, reattach=reattach)
+    if link != folder:
+        config = replace(config, link=display(os.fsencode(link)))
     open_migrated(client, keys.index)
     with contextlib.ExitStack() as stack:
         stack.callback(erase_while_stopped, client, keys, say)

@@ -3,15 +3,16 @@
 import importlib
 import pkgutil
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 
 from wordstorm.formats import readers
 from wordstorm.formats.binary import KIND_BY_SUFFIX, refuse_binary
 from wordstorm.formats.interface import Format, FormatMatch, Head
 from wordstorm.model.errors import UsageError
+from wordstorm.model.rotation import is_ordinary, name_of
 
 # Raise this with any change to how files are decompressed, decoded or recognised.
-_VERSION = 1
+_VERSION = 2
 _COMPRESSED = {"gz", "gzip", "bz2", "xz", "zst", "zstd"}
 
 
@@ -38,14 +39,26 @@ def require_format(read_as: str) -> None:
 
 
 def suffix_of(name: str) -> str:
-    stem, dot, suffix = name.lower().rpartition(".")
-    return suffix_of(stem) if suffix in _COMPRESSED else suffix * len(dot)
+    """Rotation and compression play no part: that of `a.jsonl.1.gz` is `jsonl`."""
+    _, dot, suffix = name.lower().rpartition(".")
+    if suffix in _COMPRESSED:
+        return suffix_of(name[: -len(suffix) - 1])
+    if not is_ordinary(path := name.encode()):
+        _, dot, suffix = name_of(path).family.decode().lower().rpartition(".")
+    return suffix if dot else ""
 
 
-def may_be_text(name: str) -> bool:
+def may_be_text(suffix: str) -> bool:
     """Going by its name alone, is a file's size about that of its text?"""
-    suffix, binary = suffix_of(name), (it for it in formats().values() if it.is_binary)
+    binary = (it for it in formats().values() if it.is_binary)
     return suffix not in KIND_BY_SUFFIX and not any(suffix in it.suffixes for it in binary)
+
+
+@lru_cache(1024)
+def suggests_one_text(suffix: str) -> bool:
+    """Going by its name alone, is a file text, and one document?"""
+    named = (it for it in formats().values() if suffix in it.suffixes)
+    return may_be_text(suffix) and all(type(it).has_records is Format.has_records for it in named)
 
 
 def recognise(head: Head) -> Format:

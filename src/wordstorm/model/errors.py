@@ -27,6 +27,10 @@ class PassingError(WordstormError):
     """A file cannot be read now, but the same bytes may be counted another time."""
 
 
+class MustBeCutError(PassingError):
+    """A file that was sent to a bolt whole is not one piece of one document. The spout cuts it."""
+
+
 class StoreError(WordstormError):
     """Redis cannot be reached, or refuses to do something. The message never holds a password."""
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 import msgspec
 
-from wordstorm.model.errors import BadFileError, NotTextError, PassingError
+from wordstorm.model.errors import BadFileError, MustBeCutError, NotTextError, PassingError
 
 LISTED_BAD_LINES = 10
 
@@ -38,20 +38,37 @@ class PieceReport(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return self.has_expired and not self.documents
 
 
+class Opened(msgspec.Struct, array_like=True, gc=False):
+    """What a split bolt found a short file to be, with the size and digest of its one piece."""
+
+    format: str
+    encoding: str | None
+    decoding: PieceReport
+    size: int
+    digest: bytes
+
+
 class PieceError(msgspec.Struct, array_like=True):
     """Why nothing came of a piece, on its way from one process to another."""
 
     reason: str
-    verdict: Literal["skip", "fail", "pass"] = "fail"
+    verdict: Literal["skip", "fail", "pass", "cut"] = "fail"
 
     @classmethod
     def of(cls, error: BadFileError | PassingError) -> Self:
+        if isinstance(error, MustBeCutError):
+            return cls(str(error), "cut")
         if isinstance(error, PassingError):
             return cls(str(error), "pass")
         return cls(str(error), "skip" if isinstance(error, NotTextError) else "fail")
 
     def exception(self) -> Exception:
-        kinds = {"skip": NotTextError, "fail": BadFileError, "pass": PassingError}
+        kinds = {
+            "skip": NotTextError,
+            "fail": BadFileError,
+            "pass": PassingError,
+            "cut": MustBeCutError,
+        }
         return kinds[self.verdict](self.reason)
 
 

@@ -9,7 +9,7 @@ State = Literal[
     "skipped",
     "failed",
     # No longer there. Its name is free for another file.
-    "left",  # its bytes may yet turn up under another name
+    "left",  # what becomes of its text has not been decided yet
     "gone",
     "done",  # it has been moved to --done-dir
     "lost",  # it left with nothing that counts
@@ -26,12 +26,18 @@ TRANSITIONS: dict[State, dict[Event, State]] = {
         "leave": "left",
     },
     "counted": {"read": "waiting", "leave": "left", "move on": "done"},
-    "skipped": {"read": "waiting"},
-    "failed": {"read": "waiting"},
-    "left": {"read": "waiting", "keep": "gone", "move on": "done", "lose": "lost"},
-    "gone": {"read": "waiting", "lose": "lost"},
+    "skipped": {"read": "waiting", "leave": "left"},
+    "failed": {"read": "waiting", "leave": "left"},
+    "left": {
+        "read": "waiting",
+        "count": "counted",
+        "keep": "gone",
+        "move on": "done",
+        "lose": "lost",
+    },
+    "gone": {"count": "counted", "lose": "lost"},
     # Either is read again only if its claim turns up after all, in a directory that was moved.
-    "done": {"read": "waiting", "lose": "lost"},
+    "done": {"count": "counted", "lose": "lost"},
     "lost": {"read": "waiting"},
 }
 IN_PLACE: frozenset[State] = frozenset({"waiting", "counted", "skipped", "failed"})

@@ -42,6 +42,7 @@ class TopologyConfig(msgspec.Struct, frozen=True):
     settings: dict[str, Any] = {}  # those that the user has named
     owner: str = ""  # by default, Storm's id for the topology
     password_file: str | None = None
+    link: str = ""  # by which the user named the folder, if that is another path
     tags: tuple[str, ...] = ()  # of the partitions, should Redis lose the index
 
     def options(self) -> dict[str, Any]:

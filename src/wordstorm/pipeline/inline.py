@@ -2,7 +2,6 @@
 
 import contextlib
 import secrets
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from typing import Self
@@ -11,6 +10,7 @@ from wordstorm.model.errors import StoreError
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import new_task_id
 from wordstorm.model.progress import Progress, quietly
+from wordstorm.pipeline.commit.keeper import LeaseKeeper
 from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.pipeline.count import ShardCounter
@@ -36,7 +36,6 @@ class InlineRun:
             Splitter(client, keys),
             ShardCounter(lambda _: (client, keys)),
         )
-        self._done = threading.Event()
 
     def __enter__(self) -> Self:
         client, keys, process = self._client, self._keys, f"{self._purpose}-{secrets.token_hex(8)}"
@@ -47,11 +46,10 @@ class InlineRun:
         writer = Writer(client, keys, taken)
         with contextlib.ExitStack() as stack:
             stack.callback(self._release, taken.owner)
-            keeper = threading.Thread(target=self._keep_lease, args=[writer], daemon=True)
-            keeper.start()
-            stack.callback(keeper.join)
-            stack.callback(self._done.set)
-            self.owner = Owner(writer, self.meta.settings, self.meta.icu, Tuning())
+            keeper = LeaseKeeper()
+            keeper.keep(writer)
+            stack.enter_context(keeper.working())
+            self.owner = Owner(writer, self.meta.settings, self.meta.icu, Tuning(), holds_done=True)
             self.confirm()
             self._cleanup = stack.pop_all()
         return self
@@ -107,14 +105,9 @@ class InlineRun:
             owner.writer.commit()
             if owner.writer.is_full:
                 raise self._client.full_error()
-            self._splitter.store(task, builder.contents(), [*reports])
+            self._splitter.store(task, builder.contents(), segments.Report(reports=reports))
             owner.stager.finish(task, staged)
             yield from staged
-
-    def _keep_lease(self, writer: Writer) -> None:
-        while not self._done.wait(lease.RENEW_SECONDS / 2):
-            with contextlib.suppress(StoreError):
-                writer.prolong()
 
     def _release(self, owner: str) -> None:
         with contextlib.suppress(StoreError):

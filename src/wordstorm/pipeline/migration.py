@@ -12,7 +12,7 @@ from wordstorm.model.errors import LeaseError
 from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.progress import Progress, half_of, quietly
-from wordstorm.pipeline.commit.publish import Version
+from wordstorm.pipeline.commit.publish import Draft
 from wordstorm.pipeline.inline import InlineRun
 from wordstorm.segment.builder import ParsedPiece
 from wordstorm.store import format1, indexes, lease
@@ -59,7 +59,7 @@ def _copy_files(run: InlineRun, progress: Progress) -> None:
     owner, ledger = run.owner, run.owner.ledger
     files = format1.files(owner.writer.client, owner.writer.keys)
     ledger.reserve_ids_below(max((old.record.id for old in files), default=0) + 1)
-    versions: defaultdict[FileId, Version] = defaultdict(Version)
+    drafts: defaultdict[FileId, Draft] = defaultdict(Draft)
     read: deque[FileRecord] = deque()  # files whose last piece has been handed over
 
     def pieces() -> Iterator[tuple[PieceRecord, ParsedPiece]]:
@@ -70,18 +70,18 @@ def _copy_files(run: InlineRun, progress: Progress) -> None:
                     first = (
                         ledger.new_ids(len(parsed.documents) + 1) if record.many_documents else 0
                     )
-                    versions[record.id].pieces.append(piece)
+                    drafts[record.id].pieces.append(piece)
                     yield piece, ParsedPiece(record.id, piece.number, first, piece.arrived, parsed)
                 read.append(record)
 
     def publish_whole_files() -> None:
-        while read and len(versions[read[0].id].staged) == len(versions[read[0].id].pieces):
+        while read and len(drafts[read[0].id].staged) == len(drafts[read[0].id].pieces):
             record = read.popleft()
-            version = versions.pop(record.id)
-            version.many_documents = record.many_documents
-            owner.publisher.publish(record, version)
+            draft = drafts.pop(record.id)
+            draft.many_documents = record.many_documents
+            owner.publisher.publish(record, draft)
 
     for staged in run.stage(pieces()):
-        versions[staged.file].staged.append(staged)
+        drafts[staged.file].staged.append(staged)
         publish_whole_files()
     publish_whole_files()

@@ -7,10 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.undecodable import leave_out_damaged_words
 from wordstorm.analysis.words import WordRule, require_icu
+from wordstorm.formats.opening import open_whole
 from wordstorm.formats.sandbox import Parses
 from wordstorm.model import limits
 from wordstorm.model.documents import Parsed
@@ -53,7 +55,9 @@ def tokenizer_for(settings: Settings) -> Tokenizer:
 
 class _Begun(NamedTuple):
     block: Block
+    texts: dict[int, PieceText]  # that are fit to be parsed, by place in the block
     parses: Parses
+    report: Report  # so far
 
 
 class Splitter:
@@ -79,36 +83,78 @@ class Splitter:
             first = self._keys.partition * SHARDS_A_PARTITION
             return [ShardTuple(first + it, task.task, task.express, task.tag) for it in shards]
         if task.kind == "block":
-            if begun := self._ahead.pop(task.task, None) or self._begin(task.task):
-                self._split(task, *begun)
+            if begun := self._ahead.pop(task.task, None):
+                self._split(task, begun)
+            elif block := self._read_block(task.task):
+                self._split_with_strikes(task, block)
         elif work := segments.read_task(self._client, self._keys, task.task):
             self._merge(task.task, unpack(work, Merge))
         return []
 
-    def store(self, task: TaskId, contents: Contents, outcomes: list[Outcome]) -> None:
-        reports = [it for it in outcomes if isinstance(it, PieceReport)]
-        errors = {at: it for at, it in enumerate(outcomes) if isinstance(it, PieceError)}
-        report, data = Report(reports=reports, errors=errors), b""
+    def store(self, task: TaskId, contents: Contents, report: Report) -> None:
+        data = b""
         if len(contents.pieces):
             report.segment, report.pieces = new_segment_id(), contents.pieces.tobytes()
             data = write(contents, self._pause)
         segments.finish_task(self._client, self._keys, task, report, data)
 
-    def _begin(self, task: TaskId, behind: Parses | None = None) -> _Begun | None:
-        if not (work := segments.read_task(self._client, self._keys, task)):
-            return None
-        block = unpack(work, Block)
-        return _Begun(block, Parses((it.raw for it in block.pieces), block.settings, behind))
+    def _read_block(self, task: TaskId) -> Block | None:
+        work = segments.read_task(self._client, self._keys, task)
+        return unpack(work, Block) if work else None
+
+    def _split_with_strikes(self, task: TaskTuple, block: Block) -> None:
+        """A piece that kills this process leaves a strike behind, so it cannot do so for ever.
+
+        All of a block's suspects share the first. After that, each is tried out by itself.
+        """
+        suspects = {at: it for at, it in enumerate(block.pieces) if task.attempt or it.suspect}
+        names, place = (
+            [f"{it.file}:{it.number}" for it in suspects.values()],
+            (self._client, self._keys),
+        )
+        report = Report()
+        for at, name, strikes in zip(
+            suspects, names, signals.add_strikes(*place, names), strict=True
+        ):
+            if strikes > 1:
+                if 1 + signals.add_strikes(*place, [f"{name}:alone"])[0] > _MOST_STRIKES:
+                    report.errors[at] = PieceError(_DEADLY)
+                else:
+                    alone = Block(block.settings, block.icu, [suspects[at]])
+                    write(self._build(task, self._begin(alone, Report())), self._pause)
+                    signals.clear_strikes(*place, [f"{name}:alone"])
+        self._split(task, self._begin(block, report))
+        signals.clear_strikes(*place, [*names, *(f"{it}:alone" for it in names)])
+
+    def _split(self, task: TaskTuple, begun: _Begun) -> None:
+        self.store(task.task, self._build(task, begun), begun.report)
+
+    def _begin(self, block: Block, report: Report, behind: Parses | None = None) -> _Begun:
+        texts = {at: it for at, it in enumerate(block.pieces) if at not in report.errors}
+        for at, text in list(texts.items()):
+            if text.suffix is not None:
+                try:
+                    raw, report.opened[at] = open_whole(text.raw.data, text.suffix, block.settings)
+                    texts[at] = replace(text, raw=raw)
+                except Exception as error:
+                    report.errors[at] = _piece_error(error, "read")
+                    del texts[at]
+                self._pause()
+        parses = Parses((it.raw for it in texts.values()), block.settings, behind)
+        return _Begun(block, texts, parses, report)
 
     def _begin_following(self, behind: Parses) -> None:
         task = None if self._ahead else self._following()
         if task and task.kind == "block" and not task.attempt and task.tag == self._keys.tag:
             self._ahead[task.task] = None
             with suppress(StoreError):  # it is read again in its turn
-                self._ahead[task.task] = self._begin(task.task, behind)
+                block = self._read_block(task.task)
+                if block and not any(it.suspect for it in block.pieces):
+                    self._ahead[task.task] = self._begin(block, Report(), behind)
 
-    def _split(self, task: TaskTuple, block: Block, parses: Parses) -> None:
-        at_work, replayed = signals.AtWork(self._client, self._keys, task.task), task.attempt > 0
+    def _build(self, task: TaskTuple, begun: _Begun) -> Contents:
+        block, texts, parses, report = begun
+        at_work = signals.AtWork(self._client, self._keys, task.task)
 
         def pause() -> None:
             self._pause()
@@ -120,24 +166,17 @@ class Splitter:
             require_icu(block.icu)
             builder = SegmentBuilder(tokenizer_for(block.settings), pause)
             outcomes: list[Outcome] = []
-            for group in _groups(zip(block.pieces, parses.each(pause), strict=True), replayed):
+            for group in _groups(zip(texts.values(), parses.each(pause), strict=True)):
                 if builder.text_bytes > _MOST_TEXT_BYTES:
                     outcomes += [PieceError("found its block full", "pass")] * len(group)
-                elif replayed or group[0][0].suspect:
-                    outcomes.append(self._add_suspect(builder, group[0], block.settings))
                 else:
                     outcomes += self._add(builder, group, block.settings)
-        self.store(task.task, builder.contents(), outcomes)
-
-    def _add_suspect(
-        self, builder: SegmentBuilder, parsing: Parsing, settings: Settings
-    ) -> Outcome:
-        """A piece that kills this process leaves a strike behind, so it cannot do so for ever."""
-        whose = self._client, self._keys, parsing[0].file, parsing[0].number
-        is_deadly = signals.add_strike(*whose) > _MOST_STRIKES
-        outcome = PieceError(_DEADLY) if is_deadly else self._add(builder, [parsing], settings)[0]
-        signals.clear_strikes(*whose)
-        return outcome
+        for at, outcome in zip(texts, outcomes, strict=True):
+            if isinstance(outcome, PieceError):
+                report.errors[at] = outcome
+            else:
+                report.reports.append(outcome)
+        return builder.contents()
 
     def _add(
         self, builder: SegmentBuilder, group: list[Parsing], settings: Settings
@@ -147,10 +186,7 @@ class Splitter:
         except Exception as error:
             if len(group) > 1:
                 return [self._add(builder, [parsing], settings)[0] for parsing in group]
-            if isinstance(error, BadFileError | PassingError):
-                return [PieceError.of(error)]
-            # Only the kind of error is passed on: its message may quote the user's text.
-            return [PieceError(f"could not be split ({type(error).__name__})", "pass")]
+            return [_piece_error(error, "split")]
 
     def _parsed(
         self, piece: PieceText, parse: Callable[[], Parsed], settings: Settings
@@ -175,7 +211,7 @@ class Splitter:
             report = Report(unreadable=error.segment)
             segments.finish_task(self._client, self._keys, task, report, b"")
         else:
-            self.store(task, merge.concatenate(parts), [])
+            self.store(task, merge.concatenate(parts), Report())
 
 
 def _leave_out_records_before(cutoff: float, parsed: Parsed) -> None:
@@ -184,13 +220,21 @@ def _leave_out_records_before(cutoff: float, parsed: Parsed) -> None:
     parsed.documents, parsed.has_expired = kept, len(kept) < len(parsed.documents)
 
 
-def _groups(pieces: Iterable[Parsing], all_alone: bool) -> Iterator[list[Parsing]]:
+def _piece_error(error: Exception, verb: str) -> PieceError:
+    if isinstance(error, BadFileError | PassingError):
+        return PieceError.of(error)
+    # Only the kind of error is passed on: its message may quote the user's text.
+    return PieceError(f"could not be {verb} ({type(error).__name__})", "pass")
+
+
+def _groups(pieces: Iterable[Parsing]) -> Iterator[list[Parsing]]:
     group: list[Parsing] = []
     size = 0
     for piece, parse in pieces:
-        if group and (all_alone or piece.suspect or group[0][0].suspect or size >= _GROUP_BYTES):
-            yield group
-            group, size = [], 0
         group.append((piece, parse))
         size += len(piece.raw.data)
-    yield group
+        if size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

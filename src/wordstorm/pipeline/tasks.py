@@ -51,6 +51,7 @@ class PieceText(msgspec.Struct, array_like=True, gc=False):
     suspect: bool  # its file was on its way before, so it may be what crashed
     raw: RawPiece
     is_parsed: bool = False  # so `raw` holds its documents, packed
+    suffix: str | None = None  # if given, `raw` holds a whole file's bytes, of no known format yet
 
 
 class Block(msgspec.Struct, array_like=True):

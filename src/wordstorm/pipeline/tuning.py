@@ -22,7 +22,7 @@ class Tuning:
     step_seconds: float = 0.02  # the spout works for this long before it answers Storm
     steady_seconds: float = 0.2  # a file that is being written is read after this much quiet,
     longest_wait_seconds: float = 2.0  # or else after this long
-    checkpoint_bytes: int = 256 * 1024  # a larger file that grows is read on from where it ended,
+    checkpoint_bytes: int = 32 * 1024  # a larger file that grows is read on from where it ended,
     check_seconds: float = 30.0  # and the rest of it is checked after at least this long
     erase_seconds: float = 3600.0  # from a removal of text until it is erased from disk
     gone_seconds: float = 2.0

@@ -75,7 +75,7 @@ def parsed_documents(
             reports.append(parsed.report([len(it.text) for it in parsed.documents]))
             for it in parsed.documents:
                 yield it.name_in(path.name) if cutter.has_records else None, it.text.decode()
-        said += remarks(combined([*reports, reading.decoding_report()]))
+        said += remarks(combined([*reports, reading.decoding.report()]))
 
 
 def _explain(reading: Reading, name: str, settings: Settings) -> Explanation:
@@ -97,8 +97,8 @@ def _explain(reading: Reading, name: str, settings: Settings) -> Explanation:
                 documents.append(_described(document, own_name, name, format, modified))
             documents[-1].words.extend(islice(words, int(length)))
             records += document.records or []
-    said = remarks(combined([*reports, reading.decoding_report()]))
-    return Explanation(format, reading.encoding, as_reason(said), said, documents, records)
+    said = remarks(combined([*reports, reading.decoding.report()]))
+    return Explanation(format, reading.decoding.encoding, as_reason(said), said, documents, records)
 
 
 def _described(document: Document, name: str, file: str, format: str, modified: float) -> Explained:

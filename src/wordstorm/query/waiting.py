@@ -15,8 +15,9 @@ from wordstorm.store.signals import Answer, PostedRequest, Request
 
 _UNATTENDED_SECONDS = 60
 _POLL_SECONDS = 0.02
-# One partition finds that a file has left, another claims it, and the first then drops it.
-_MOST_ROUNDS = 3
+# In the first, every partition reads its files. In the next they are judged together, and in any
+# further ones the verdicts take effect.
+_LEAST_ROUNDS, _MOST_ROUNDS = 2, 4
 
 
 class CatchingUp:
@@ -44,7 +45,8 @@ class CatchingUp:
         if len(answers := [it for it in self._answers if it]) < len(self._parts):
             return None
         self._forgotten += (name for it in answers for name in it.forgotten)
-        if answers[1:] and any(it.has_moves for it in answers) and self._rounds < _MOST_ROUNDS:
+        rounds = _MOST_ROUNDS if any(it.has_moves for it in answers) else _LEAST_ROUNDS
+        if answers[1:] and self._rounds < rounds:
             self._ask()
             return None
         problems = dict.fromkeys(problem for it in answers for problem in it.blocking_problems)

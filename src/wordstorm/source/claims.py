@@ -76,7 +76,7 @@ def _is_remote(path: bytes) -> bool:
 
 def release(source: bytes, target: bytes) -> Iterator[None]:
     """Move a claimed file to `target`, in slices. FileExistsError if other bytes are there."""
-    os.makedirs(os.path.dirname(target), exist_ok=True)
+    _make_directories(os.path.dirname(target))
     if os.path.lexists(target):
         # The same bytes are there if a crash came between copying and deleting.
         if os.path.islink(target) or not filecmp.cmp(source, target, shallow=False):
@@ -92,6 +92,17 @@ def release(source: bytes, target: bytes) -> Iterator[None]:
             os.unlink(source)
     with contextlib.suppress(OSError):
         os.rmdir(os.path.dirname(source))
+
+
+def _make_directories(path: bytes) -> None:
+    """Unlike `os.makedirs`, this does not recurse, and so works at any depth."""
+    missing = []
+    while not os.path.isdir(path):
+        missing.append(path)
+        path = os.path.dirname(path)
+    for directory in reversed(missing):
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(directory)
 
 
 def _copy(source: bytes, target: bytes) -> Iterator[None]:

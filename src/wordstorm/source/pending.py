@@ -7,13 +7,20 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from wordstorm.model.files import Signature
+
 
 class PendingPath(NamedTuple):
     path: bytes
     since: float  # when it was first noticed
+    absent_at: float  # its latest change came after this,
+    noticed_at: float  # and by this
     ready: bool  # known to be whole, so there is no need to wait until it is steady
     renamed: bool = False  # into place, so that it is under its final name
+    came_from_folder: bool = False  # by that rename, from a name that counts
     express: bool = False  # it came alone, so it may pass a backlog
+    signature: Signature | None = None  # as a scan found it. None if an event told of it
+    is_as_scanned: bool = False  # so that scan has seen all that happened along with it
 
 
 class PendingPaths:
@@ -46,14 +53,15 @@ class PendingPaths:
 
     def add(self, item: PendingPath, *, may_pass: bool = True) -> None:
         if item.path in self._later and not item.ready:
+            self._later[item.path] = item._replace(since=self._later[item.path].since)
             return
         earlier = self._due.get(item.path) or self._later.pop(item.path, None)
         self._due[item.path] = (
             item._replace(since=min(earlier.since, item.since)) if earlier else item
         )
         # Each file in the express lane uses up a share of a second. A flood soon has none left.
-        express_from = max(self._express_from, item.since - 1) + 1 / self._express_per_second
-        if may_pass and item.ready and express_from <= item.since:
+        express_from = max(self._express_from, item.noticed_at - 1) + 1 / self._express_per_second
+        if may_pass and item.ready and express_from <= item.noticed_at:
             self._express.append(item.path)
             self._express_from = express_from
 

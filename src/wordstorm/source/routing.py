@@ -4,13 +4,16 @@ A file's rotated, compressed and backup names all go where it does. A log goes b
 its folder, since rotation and `mv` take logs elsewhere while they grow.
 """
 
+import re
 import zlib
 
+from wordstorm.model.rotation import Name, name_of, original_of
 from wordstorm.source.claims import partition_of_claim
 from wordstorm.source.paths import is_claim
-from wordstorm.source.rotation import name_of, original_of
 
-_TELLING_EXTENSIONS = frozenset(b"gz bz2 xz zst bak backup orig out err".split())
+_TELLING_EXTENSIONS = frozenset(b"gz bz2 xz zst bak backup orig out err old".split())
+# This takes in more names than those that count as logs, such as `travel-log.md`.
+_ROUTED_AS_LOG = re.compile(rb"(?:^|[._-]|sys|mail)log(?:\.|$)|\.(?:out|err)$|^messages$", re.I)
 
 
 def partition_of(path: bytes, partitions: int) -> int:
@@ -22,6 +25,10 @@ def partition_of(path: bytes, partitions: int) -> int:
     if dot and extension.isalpha() and extension not in _TELLING_EXTENSIONS and b"log" not in last:
         return zlib.crc32(path) % partitions
     name = name_of(path)
-    if original := original_of(name.live):
+    if (original := original_of(name.live_path)) and not _is_log(name_of(original)):
         name = name_of(original)
-    return zlib.crc32(name.family if name.is_log else name.live) % partitions
+    return zlib.crc32(name.family if _is_log(name) else name.live_path) % partitions
+
+
+def _is_log(name: Name) -> bool:
+    return _ROUTED_AS_LOG.search(name.family) is not None

@@ -18,6 +18,11 @@ def signature(status: os.stat_result) -> Signature:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def lone_inode(status: os.stat_result) -> int | None:
+    """The inode of a file that has several names does not say which of them a path is."""
+    return status.st_ino if status.st_nlink <= 1 else None
+
+
 def identity(directory: bytes) -> tuple[int, int] | None:
     try:
         status = os.stat(directory)
@@ -66,7 +71,9 @@ class Scan:
 
     def lacks(self, path: bytes) -> bool:
         """Would the walk have found `path`, had it been there?"""
-        return path not in self.files and path not in self.newcomers and not self.hides(path)
+        if path in self.newcomers and os.path.lexists(os.path.join(self._root, path)):
+            return False
+        return path not in self.files and not self.hides(path)
 
     def leaves_out(self, path: bytes) -> bool:
         """Is there a file at `path`, which the options or an ignore file keep from counting?"""

@@ -41,7 +41,9 @@ class Hint(NamedTuple):
     ]
     at: float
     path: bytes = b""
-    moved_to: bytes | None = None  # which may be a name that does not count
+    # Where it was moved to, which may be a name that does not count; or else the name that it had,
+    # if that did.
+    other_path: bytes | None = None
 
 
 def _observer(is_wanted: Callable[[events.FileSystemEvent], bool]) -> BaseObserver:
@@ -165,7 +167,7 @@ class Watch(events.FileSystemEventHandler):
             if self._counts(source):
                 yield Hint("moved", at, source, target) if target else Hint("moved out", at, source)
             if target and self.selection.owns(target) and self._counts(target):
-                yield Hint("renamed in", at, target)
+                yield Hint("renamed in", at, target, source if self._counts(source) else None)
         else:
             kind: Literal["closed", "deleted", "written"] = _KINDS.get(event.event_type, "written")
             # Of another partition's file, all that matters is that it has left.

@@ -12,10 +12,12 @@ import zstandard
 
 from wordstorm.formats.readers.crawl import DROPPED
 from wordstorm.model.documents import BOUNDARY, Document, Parsed
-from wordstorm.model.files import Content, FileRecord, PieceRecord
+from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.states import ReceiptState, State
+from wordstorm.model.versions import Arrival, Content, Version, new_version_id
 from wordstorm.source.paths import display
+from wordstorm.store import format2
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import batches
 from wordstorm.store.keys import FORMAT_VERSION, Keys
@@ -111,10 +113,14 @@ def files(client: RedisClient, keys: Keys) -> list[OldFile]:
 
 def _converted(client: RedisClient, keys: Keys, old: _File) -> OldFile:
     state = old.state if old.tracked else _UNTRACKED.get(old.state, "lost")
-    record = FileRecord(FileId(int(old.id)), old.path, old.name, state, old.reason, old.signature)
-    record.is_checked, record.modified = old.signature is not None, old.modified
+    size, *_, inode = old.signature or (0, None)
     # For a compressed file this size is wrong, which only means that nothing can continue it.
-    record.content = Content(old.content, old.signature[0] if old.signature else 0)
+    content, origin = Content(old.content, size or 0), Arrival(old.path, 0, 1)
+    # It kept no times for files, but their ids are in order of arrival.
+    version = Version(new_version_id(), old.path, content, inode, old.modified, int(old.id), origin)
+    record = FileRecord(FileId(int(old.id)), old.path, old.name, version, state, old.reason)
+    record.signature, record.is_checked = old.signature, old.signature is not None
+    format2.note_if_departed(record, 1, 1)
     record.encoding, record.many_documents = old.encoding, old.many_documents
     return OldFile(record, _pieces(client, keys, old, record))
 

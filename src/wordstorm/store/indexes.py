@@ -7,7 +7,7 @@ import msgspec
 
 from wordstorm.model.errors import FullError, NoIndexError, StoreError
 from wordstorm.model.settings import Settings
-from wordstorm.store import erasure, format1, lease
+from wordstorm.store import erasure, format1, format2, lease
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Argument, Batch, flat, pairs
 from wordstorm.store.keys import FORMAT_VERSION, INDEXES, SHARDS, Keys, dropped, servers
@@ -30,7 +30,8 @@ class Meta:
 
     @property
     def is_current(self) -> bool:
-        return self.format == str(FORMAT_VERSION)
+        """Can it be read with no migration?"""
+        return self.format not in format1.VERSIONS
 
 
 def folder_of(client: RedisClient, keys: Keys) -> bytes:
@@ -62,7 +63,7 @@ def find(client: RedisClient, keys: Keys) -> Meta | None:
     if not fields:
         return None
     version = fields.get(b"format", b"?").decode()
-    if version not in {str(FORMAT_VERSION), *format1.VERSIONS}:
+    if version not in {str(FORMAT_VERSION), format2.VERSION, *format1.VERSIONS}:
         raise StoreError(
             f"index '{keys.index}' is in storage format {version}, and this wordstorm knows none "
             f"after {FORMAT_VERSION}; upgrade wordstorm"
@@ -104,6 +105,13 @@ def create(client: RedisClient, keys: Keys, meta: Meta) -> Meta:
         _purge(client, keys)  # of what an interrupted drop left
         _unless_it_exists(client, keys, Batch([write, public]))
     return stored
+
+
+def raise_format(client: RedisClient, keys: Keys) -> None:
+    """Call this before writing to a partition of format 2, so that older code refuses it."""
+    for it in (Keys(keys.index), keys):
+        if client.at(it).execute("HGET", it.meta, "format") == format2.VERSION.encode():
+            _if_it_exists(client, it, Batch([("HSET", it.meta, "format", FORMAT_VERSION)]))
 
 
 def save_settings(writer: Writer, settings: Settings) -> None:

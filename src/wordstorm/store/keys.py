@@ -6,7 +6,7 @@ import zlib
 from wordstorm.model.errors import UsageError
 from wordstorm.model.ids import SegmentId, TaskId
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHARDS = 8  # shards 0 to 7 share out the vocabulary
 NAMES_SHARD = SHARDS  # and one more takes the key `names`
 
@@ -78,7 +78,9 @@ class Keys:
         self.queue = prefix + "queue"  # set: names of files that were noticed and not yet read
         self.run_id = prefix + "server"  # string: the run id that Redis last had
         self.synced = prefix + "synced"  # string that expires: a write for WAITAOF to wait for
-        self.peers = prefix + "ledger:peers"  # hash: another partition's file -> our Claim on it
+        self.replaced = prefix + "ledger:replaced"  # hash: version id -> Replaced
+        self.progress = prefix + "ledger:progress"  # string: how far the folder has been read
+        self.reading = prefix + "reading"  # string: the files that the spout is at work on
 
         # Work on its way.
         self.tasks = prefix + "tasks"  # set: the blocks and merges that are open
@@ -90,8 +92,9 @@ class Keys:
 
         # Messages.
         self.requests = prefix + "requests"  # hash: request id -> Request to the spout
-        self.claims = prefix + "claims"  # hash: file id -> another partition's Claim on it
-        self.strikes = prefix + "strikes"  # hash: FILE:PIECE -> splits begun and never finished
+        self.verdicts = prefix + "verdicts"  # hash: version id -> a Verdict to carry out
+        self.scan_wanted = prefix + "scan-wanted"  # string: the moment after which one is needed
+        self.strikes = prefix + "strikes"  # hash: a piece or a file -> crashes while at work on it
         self.problem = prefix + "problem"  # string that expires: a bolt's latest error
 
     def segment(self, id: SegmentId) -> str:

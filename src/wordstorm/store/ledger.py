@@ -1,18 +1,22 @@
 """What does the spout know about files? A copy in memory, written through at each commit."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 
 import msgspec
 
 from wordstorm.model.errors import PassingError
-from wordstorm.model.files import FileRecord, PieceRecord
+from wordstorm.model.files import FileRecord, PieceRecord, Replaced
 from wordstorm.model.ids import ID_LIMIT, FileId
 from wordstorm.model.states import RECEIPT_STATES, ReceiptState
+from wordstorm.model.versions import Version, VersionId
+from wordstorm.source.claims import token_of
 from wordstorm.source.paths import display
 from wordstorm.source.scan import MountIds
-from wordstorm.store import labels, torn
-from wordstorm.store.connection import Argument, pairs
+from wordstorm.store import format2, labels, records, torn
+from wordstorm.store.connection import Argument
 from wordstorm.store.labels import Label
+from wordstorm.store.records import PAGE_PIECES
 from wordstorm.store.writer import Writer
 
 SUMS = (
@@ -20,26 +24,32 @@ SUMS = (
     *("incomplete", "words", "gone_words", "documents", "empty_documents"),
     "digests",  # of the files, each times its words. A sum does not depend on their order
 )
-PAGE_PIECES = 32  # so that a line added to a long log does not rewrite the list of all of them
 
 _encode = msgspec.msgpack.Encoder().encode
-_FILE = msgspec.msgpack.Decoder(FileRecord)
-_PIECES = msgspec.msgpack.Decoder(list[PieceRecord])
+_Summed = tuple[ReceiptState, int, int, int, bool, bytes]
 
 
 class Ledger:
-    """The labels and the sums in `stats` are worked out from the records, and written with them."""
+    """The labels and the sums in `stats` are worked out from the records, and written with them.
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._keys = writer, writer.keys
+    Files that have moved on to --done-dir can be any number. Unless it `holds_done` ones, their
+    records stay in Redis alone, until `recall` asks for them.
+    """
+
+    def __init__(self, writer: Writer, *, holds_done: bool) -> None:
+        self._writer, self._keys, self._holds_done = writer, writer.keys, holds_done
         self.files: dict[bytes, FileRecord] = {}  # by path
-        self.pieces: dict[FileId, list[PieceRecord]] = {}  # of the files that are published
+        self.pieces: dict[FileId, list[PieceRecord]] = {}  # of those of them that are published
+        self.replaced: dict[VersionId, Replaced] = {}
+        self.done_names: set[str] = set()
+        self._done_tokens: set[int] = set()  # hashes, since a false match costs only a `recall`
         self.mount_ids: MountIds = {}
         self.sums: Counter[str] = Counter()
         self.labels: defaultdict[int, dict[FileId, Label]] = defaultdict(dict)  # by page
         self._next_id = 1
-        self._summed: dict[FileId, tuple[ReceiptState, int, int, int, bool, bytes]] = {}
+        self._summed: dict[FileId, _Summed] = {}
         self._changed_files: dict[FileId, FileRecord | None] = {}
+        self._changed_replaced: set[VersionId] = set()
         self._changed_pieces: set[tuple[FileId, int]] = set()  # with where the page starts
         self._changed_pages: set[int] = set()
         self._queued: set[bytes] = set()
@@ -53,21 +63,33 @@ class Ledger:
         next_id, mount_ids = client.execute_all(reads)
         self._next_id = int(next_id or 1)
         self.mount_ids = msgspec.msgpack.decode(mount_ids, type=MountIds) if mount_ids else {}
-        stored: dict[tuple[int, ...], list[PieceRecord]] = {}
-        for page in client.scan("HSCAN", keys.pieces):
-            stored |= {
-                tuple(map(int, at.split(b":"))): _PIECES.decode(it) for at, it in pairs(page)
-            }
-            self._writer.commit()  # keeps the lease through a long load
-        for (file, _), pieces in sorted(stored.items()):
-            self.pieces.setdefault(FileId(file), []).extend(pieces)
-        for page in client.scan("HSCAN", keys.files):
-            for record in map(_FILE.decode, page[1::2]):
+        self.replaced = records.stored_replaced(client, keys)
+        seen: set[FileId] = set()  # a scan can give a record twice
+        for page in records.stored_records(client, keys):
+            for record in (it for it in page if it.id not in seen):
+                seen.add(record.id)
                 self.files[record.path] = record
                 self._account_for(record.id, record)
-                self.reserve_ids_below(record.id + 1)
-            self._writer.commit()
+                self._let_go_if_done(record)
+        self.reserve_ids_below(max(seen, default=0) + 1)
+        self.pieces = records.stored_pieces(client, keys, self._summed)
         self._changed_pages.clear()
+        if handovers := format2.handovers(self._writer):
+            self.save_replaced(handovers.version.id, handovers)
+
+    def recall(self, is_wanted: Callable[[FileRecord], bool]) -> Iterator[None]:
+        """Bring some records of files that have moved on back into `files`, in slices."""
+        client, keys = self._writer.client, self._keys
+        for page in records.stored_records(client, keys) if self._done_tokens else ():
+            done = (it for it in page if it.state == "done" and it.id not in self._summed)
+            wanted = [it for it in done if self._is_labelled(it) and is_wanted(it)]
+            self.pieces |= records.pieces_of(client, keys, [it.id for it in wanted])
+            for record in wanted:
+                self.files[record.path], self._summed[record.id] = record, _summed(record)
+            yield
+
+    def may_be_done(self, claim: bytes) -> bool:
+        return hash(token_of(claim)) in self._done_tokens
 
     def new_ids(self, count: int) -> int:
         """Return the first of `count` ids in a row. They are spent with the next saved record."""
@@ -79,8 +101,8 @@ class Ledger:
     def reserve_ids_below(self, end: int) -> None:
         self._next_id = max(self._next_id, end)
 
-    def new_file(self, path: bytes, name: bytes) -> FileRecord:
-        record = FileRecord(FileId(self.new_ids(1)), path, name)
+    def new_file(self, path: bytes, name: bytes, version: Version) -> FileRecord:
+        record = FileRecord(FileId(self.new_ids(1)), path, name, version)
         self.save(record)
         return record
 
@@ -96,6 +118,13 @@ class Ledger:
     def remove(self, record: FileRecord) -> None:
         del self.files[record.path]
         self._changed_files[record.id] = None
+
+    def save_replaced(self, id: VersionId, replaced: Replaced | None) -> None:
+        if replaced:
+            self.replaced[id] = replaced
+        else:
+            del self.replaced[id]
+        self._changed_replaced.add(id)
 
     def save_pieces(self, file: FileId, pieces: list[PieceRecord]) -> None:
         old = self.pieces.pop(file, [])
@@ -145,6 +174,11 @@ class Ledger:
             writer.set_fields(
                 keys.pieces, {at: _encode(it) if it else None for at, it in pieces.items()}
             )
+        if ids := self._changed_replaced:
+            each = {id: self.replaced.get(id) for id in ids}
+            writer.set_fields(
+                keys.replaced, {id: _encode(it) if it else None for id, it in each.items()}
+            )
         if self._changed_pages:
             pages = {page: self.labels[page] for page in self._changed_pages}
             writer.set_fields(
@@ -157,28 +191,42 @@ class Ledger:
         if removed := self._changed_queue - added:
             writer.add("SREM", keys.queue, *map(display, removed))
         self._changed_pieces, self._changed_pages, self._changed_queue = set(), set(), set()
+        self._changed_replaced = set()
+        for record in filter(None, files.values()):
+            self._let_go_if_done(record)
+
+    def _let_go_if_done(self, record: FileRecord) -> None:
+        if record.state == "done" and record.has_counts and not self._holds_done:
+            del self.files[record.path], self._summed[record.id]
+            self.pieces.pop(record.id, None)
+            self._done_tokens.add(hash(token_of(record.path)))
+            self.done_names.add(self.labels[record.id // labels.PAGE_FILES][record.id].name)
+
+    def _is_labelled(self, record: FileRecord) -> bool:
+        """One that has been removed is not, even while Redis still has it."""
+        return record.id in self.labels[record.id // labels.PAGE_FILES]
 
     def _write_sums(self) -> None:
         sums: dict[str, Argument] = {field: str(self.sums[field]) for field in SUMS}
         self._writer.set_fields(self._keys.stats, sums | {"next_id": self._next_id})
 
     def _account_for(self, id: FileId, record: FileRecord | None) -> None:
-        if summed := self._summed.pop(id, None):
-            self._add_to_sums(-1, *summed)
+        before, after = self._summed.pop(id, None), _summed(record) if record else None
+        if before and before != after:
+            self._add_to_sums(-1, *before)
+        if after:
+            self._summed[id] = after
+            if after != before:
+                self._add_to_sums(1, *after)
         label, page = None, id // labels.PAGE_FILES
-        if record:
-            sizes = record.words, record.documents, record.empty_documents
-            digest = record.content.digest
-            self._summed[id] = record.receipt_state, *sizes, record.bad_lines > 0, digest
-            self._add_to_sums(1, *self._summed[id])
-            if id in self.pieces:
-                label = Label(display(record.name), record.modified, record.format)
+        if record and record.has_counts:
+            label = Label(display(record.name), record.version.modified, record.format)
         if label != self.labels[page].get(id):
             self._changed_pages.add(page)
             if label:
                 self.labels[page][id] = label
             else:
-                del self.labels[page][id]
+                self.done_names.discard(self.labels[page].pop(id).name)
 
     def _add_to_sums(
         self,
@@ -199,3 +247,8 @@ class Ledger:
         sums["digests"] += sign * words * int.from_bytes(digest)
         if state == "gone":
             sums["gone_words"] += sign * words
+
+
+def _summed(record: FileRecord) -> _Summed:
+    sizes = record.words, record.documents, record.empty_documents
+    return record.receipt_state, *sizes, record.bad_lines > 0, record.version.content.digest

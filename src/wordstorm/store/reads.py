@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from wordstorm.model.errors import NoIndexError
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import SegmentId
@@ -13,6 +11,7 @@ from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Command, batches, pairs
 from wordstorm.store.keys import Keys
 from wordstorm.store.lease import Lease
+from wordstorm.store.records import stored_records
 
 _PAGE = 5000
 
@@ -113,8 +112,9 @@ class Reader:
         return (page[0::2] for page in self.client.scan("ZSCAN", self.keys.counts, _PAGE))
 
     def files(self) -> list[FileRecord]:
-        decode = msgspec.msgpack.Decoder(FileRecord).decode
-        return list(map(decode, self.client.hash(self.keys.files).values()))
+        return [
+            *{it.id: it for page in stored_records(self.client, self.keys) for it in page}.values()
+        ]
 
     def queued(self) -> set[str]:
         pages = self.client.scan("SSCAN", self.keys.queue)

@@ -10,7 +10,7 @@ import msgspec
 
 from wordstorm.model.errors import LeaseError
 from wordstorm.model.ids import SegmentId, TaskId
-from wordstorm.model.receipts import PieceError, PieceReport
+from wordstorm.model.receipts import Opened, PieceError, PieceReport
 from wordstorm.segment.reader import Segment, open_segments
 from wordstorm.store import erasure, torn, updates
 from wordstorm.store.client import RedisClient
@@ -29,6 +29,7 @@ class Report(msgspec.Struct, array_like=True):
     reports: list[PieceReport] = []  # on each piece of the segment, if it was made by splitting
     errors: dict[int, PieceError] = {}  # for the pieces that were left out, by place in the block
     unreadable: SegmentId | None = None  # the segment that kept a merge from being made
+    opened: dict[int, Opened] = {}  # for the pieces that were whole files, by place in the block
 
 
 class SegmentSource:

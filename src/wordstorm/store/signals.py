@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import msgspec
 
-from wordstorm.model.errors import StoreError
-from wordstorm.model.ids import FileId, TaskId
+from wordstorm.model.errors import FullError, StoreError
+from wordstorm.model.ids import TaskId
 from wordstorm.store.client import RedisClient
 from wordstorm.store.connection import Batch, pairs
 from wordstorm.store.keys import Keys
@@ -31,7 +31,7 @@ class Answer(msgspec.Struct):
     forgotten: list[str] = []
     blocking_problems: list[str] = []  # what could not be dealt with
     ignored: int = 0  # the files and directories that ignore files leave out
-    has_moves: bool = False  # files have left meanwhile, which other partitions may have yet to see
+    has_moves: bool = False  # verdicts have been given meanwhile, which others may yet act on
 
 
 class AtWork:
@@ -52,12 +52,47 @@ def is_at_work(client: RedisClient, keys: Keys, task: TaskId) -> bool:
     return bool(client.execute("EXISTS", keys.at_work(task)))
 
 
-def add_strike(client: RedisClient, keys: Keys, file: FileId, piece: int) -> int:
-    return int(client.atomically([("HINCRBY", keys.strikes, f"{file}:{piece}", 1)])[0])
+def add_strikes(client: RedisClient, keys: Keys, names: list[str]) -> list[int]:
+    """Give one to each of these pieces, and return how many each has."""
+    return client.atomically(("HINCRBY", keys.strikes, it, 1) for it in names) if names else []
 
 
-def clear_strikes(client: RedisClient, keys: Keys, file: FileId, piece: int) -> None:
-    client.execute("HDEL", keys.strikes, f"{file}:{piece}")
+def clear_strikes(client: RedisClient, keys: Keys, names: list[str]) -> None:
+    if names:
+        client.execute("HDEL", keys.strikes, *names)
+
+
+def note_reading(writer: Writer, paths: list[bytes], step: int) -> None:
+    """Say at once which files the spout is about to work on, and on which step of them."""
+    note = msgspec.msgpack.encode((writer.lease.process, step, paths))
+    with contextlib.suppress(FullError):
+        writer.client.execute("SET", writer.keys.reading, note, "XX")  # so none outlives a `drop`
+
+
+def clear_reading(writer: Writer) -> None:
+    writer.add("SET", writer.keys.reading, b"")
+
+
+def take_file_strikes(writer: Writer) -> dict[tuple[bytes, int], int]:
+    """Strike the files that an earlier spout was at work on. Return all, by path and step."""
+    client, keys = writer.client, writer.keys
+    if note := client.execute("GET", keys.reading):
+        process, step, paths = msgspec.msgpack.decode(note)
+        if process != writer.lease.process:
+            strikes = [("HINCRBY", keys.strikes, _file_field(it, step), 1) for it in paths]
+            client.atomically([*strikes, ("SET", keys.reading, b"")])
+    clear_reading(writer)
+    writer.commit()  # which makes the key that `note_reading` needs
+    fields = ((it.partition(b"/"), int(count)) for it, count in client.hash(keys.strikes).items())
+    return {(path, int(step)): count for (step, slash, path), count in fields if slash}
+
+
+def clear_file_strikes(writer: Writer, path: bytes, step: int) -> None:
+    writer.add("HDEL", writer.keys.strikes, _file_field(path, step))
+
+
+def _file_field(path: bytes, step: int) -> bytes:
+    return b"%d/%b" % (step, path)
 
 
 def open_requests(client: RedisClient, keys: Keys) -> dict[str, Request]:

@@ -1,12 +1,12 @@
 """How does the holder of the lease write? In batches, each of which is one guarded transaction."""
 
 import threading
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from wordstorm.model.clock import steady_time
 from wordstorm.model.errors import LeaseError
 from wordstorm.store import lease as leases
 from wordstorm.store import server, torn
@@ -24,7 +24,7 @@ class Writer:
         client: RedisClient,
         keys: Keys,
         lease: Lease,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = steady_time,
     ) -> None:
         self.client, self.keys, self.lease, self.clock = client, keys, lease, clock
         self.before_commit: list[Callable[[], None]] = []  # each adds what it has held back
@@ -40,7 +40,7 @@ class Writer:
     def add(self, *command: Argument) -> None:
         self._batch.add(*command)
 
-    def set_fields(self, key: str, values: Mapping[str, Argument | None]) -> None:
+    def set_fields(self, key: str, values: Mapping[Any, Argument | None]) -> None:
         """Set fields of a hash, and delete those whose value is None."""
         kept = ((field, value) for field, value in values.items() if value is not None)
         self._batch.add_each(("HSET", key), flat(kept))

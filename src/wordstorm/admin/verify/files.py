@@ -55,7 +55,7 @@ class FileCheck:
         # By id, which is about the order in which their text was stored.
         for done, record in enumerate(sorted(ledger.files.values(), key=lambda it: it.id)):
             progress(done, len(ledger.files))
-            removable = not self._owner.policy.keeps_departed or record.state == "waiting"
+            removable = settings.mirror or record.state == "waiting"
             if record.path in still and record.state in {"waiting", "left", "gone"}:
                 self._behind(record, "is not counted yet")
             elif record.path in still and record.state == "counted":

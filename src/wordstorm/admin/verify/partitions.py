@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from wordstorm.admin.verify.findings import Findings, Verdict
 from wordstorm.admin.verify.run import verify
+from wordstorm.identity.heirs import find_heirs
 from wordstorm.model.progress import Progress, quietly
 from wordstorm.source.paths import display
+from wordstorm.store import indexes
 from wordstorm.store.reads import Reader
 
 _STEPS = 1000
@@ -20,18 +22,15 @@ def verify_all(parts: Sequence[Reader], *, repair: bool, progress: Progress = qu
 
         verdict = verify(part.client, part.keys, repair=repair, progress=share)
         findings.take_in(verdict, f"partition {number}: " if parts[1:] else "")
-    if parts[1:]:
+    if not indexes.require(parts[0].client, parts[0].keys).settings.done_dir:
         _check_moves(parts, findings)
     return findings.verdict
 
 
 def _check_moves(parts: Sequence[Reader], findings: Findings) -> None:
-    """A file that has left gives way to one with the same bytes, in whichever partition."""
-    records = [(number, it) for number, part in enumerate(parts) for it in part.files()]
-    counted = {it.content.digest: (number, it) for number, it in records if it.state == "counted"}
-    for number, record in records:
-        other, twin = counted.get(record.content.digest, (number, record))
-        if record.state in {"left", "gone"} and record.has_counts and other != number:
-            findings.behind(
-                f"'{display(record.name)}' is now '{display(twin.name)}', and still counts as both"
-            )
+    """A file that has left must not count beside its heir, in whichever partition."""
+    records = {it.version.id: it for part in parts for it in part.files() if it.has_counts}
+    for id, heir in find_heirs([it.version for it in records.values()]).items():
+        if not records[id].is_in_place:
+            names = display(records[id].name), display(records[heir.id].name)
+            findings.behind("'{}' is now '{}', and still counts as both".format(*names))

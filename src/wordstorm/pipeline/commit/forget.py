@@ -24,7 +24,12 @@ def forget(
 
     Unless it is `lenient`, a name that means none of them is an error, and nothing is removed.
     """
-    records = _to_forget(owner.ledger, wanted, lenient) if wanted else []
+    if not wanted:
+        return
+    yield from owner.ledger.recall(
+        lambda it: any(meant_by(path, [(display(it.name), it)]) for path in wanted)
+    )
+    records = _to_forget(owner.ledger, wanted, lenient)
     for some in batches(sorted(records, key=lambda it: display(it.name)), _FILES_AT_ONCE):
         for record in some:
             # It may have come back since the first slice.

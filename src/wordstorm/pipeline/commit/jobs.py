@@ -1,4 +1,4 @@
-"""Whose turn is it?
+"""Round-robin scheduler for the files that are being read.
 
 All the spout's longer work is done by *jobs*: generators that yield whenever they must wait. Only
 one job runs for a path at a time, and it locks the file that it finds there, so a file has at most
@@ -44,6 +44,7 @@ class _Job:
     work: Work
     since: float
     following: tuple[Work, float] | None = None
+    turns: int = 0
 
 
 class Jobs:
@@ -79,9 +80,14 @@ class Jobs:
     def ready(self) -> int:
         return len(self._ready)
 
+    def next_turn(self) -> tuple[bytes, int]:
+        """Return the path of the job that is next, and which of its turns that is, from 1."""
+        return self._ready[0].path, self._ready[0].turns + 1
+
     def take_turn(self) -> None:
         """A job keeps the turn until `rotate`, so that a block holds a file's pieces in a row."""
         job = self._ready.popleft()
+        job.turns += 1
         self._advance(job)
         if self._ready and self._ready[-1] is job:
             self._ready.rotate()

@@ -1,14 +1,17 @@
 """How does a file's record change? Only here, and from state to state as model/states.py allows."""
 
-import math
 import os
 import time
 
+from msgspec.structs import replace
+
 from wordstorm.formats.registry import reader_version
-from wordstorm.model.files import Content, FileRecord
+from wordstorm.model.files import FileRecord, Replaced
 from wordstorm.model.states import TRANSITIONS, Event
+from wordstorm.model.versions import Departure, Version
 from wordstorm.pipeline.commit.jobs import Jobs
-from wordstorm.pipeline.commit.publish import Publisher, Version
+from wordstorm.pipeline.commit.lookups import Lookups
+from wordstorm.pipeline.commit.publish import Draft, Publisher
 from wordstorm.source.paths import with_free_suffix
 from wordstorm.source.scan import signature
 from wordstorm.store.ledger import Ledger
@@ -22,49 +25,60 @@ class Lifecycle:
 
     def __init__(self, ledger: Ledger, publisher: Publisher, jobs: Jobs) -> None:
         self._ledger, self._publisher, self._jobs = ledger, publisher, jobs
+        self.lookups = Lookups(ledger.files.values())
 
-    def create(self, path: bytes, name: bytes) -> FileRecord:
-        self._ledger.set_queued(path, False)
-        return self._ledger.new_file(path, name)
+    def create(self, name: bytes, version: Version) -> FileRecord:
+        self._ledger.set_queued(version.path, False)
+        record = self._ledger.new_file(version.path, name, version)
+        self.lookups.add(record)
+        return record
 
     def change(self, record: FileRecord, event: Event) -> None:
         record.state = TRANSITIONS[record.state][event]
         if event == "lose":
             record.reason = _LEFT_EARLY
+        if event in ("lose", "move on"):
+            self.lookups.discard(record)
+            record.version = replace(record.version, departure=None)
         self._ledger.save(record)
 
-    def renew(self, record: FileRecord) -> None:
-        """It may stand for other records from now on, so no earlier claim on it holds."""
-        record.renewed_at = max(time.time(), math.nextafter(record.renewed_at, math.inf))
+    def set_version(self, record: FileRecord, version: Version) -> None:
+        self.lookups.discard(record)
+        record.version = version
+        self.lookups.add(record)
         self._ledger.save(record)
 
-    def begin(self, record: FileRecord, status: os.stat_result, content: Content) -> None:
-        """A version with this content is on its way."""
+    def set_departure(self, record: FileRecord, departure: Departure | None) -> None:
+        """With one that is due, the file has left. Until then it may yet be back."""
+        self.set_version(record, replace(record.version, departure=departure))
+        if departure and departure.due_at is not None and record.is_in_place:
+            self.change(record, "leave")
+
+    def begin(self, record: FileRecord, status: os.stat_result) -> None:
+        """New text is on its way."""
         self.change(record, "read")
         record.signature, record.is_checked = signature(status), False
         if not record.has_counts:
-            record.reason, record.content = None, content
-            record.arrived, record.modified = time.time(), status.st_mtime
+            record.reason, record.arrived = None, time.time()
 
-    def publish(self, record: FileRecord, version: Version, *, express: bool = False) -> None:
-        self._publisher.publish(record, version, express=express)
-        record.content, record.modified = version.content, version.modified
-        record.encoding, record.reason = version.encoding, version.remarks
-        record.format, record.reader_version = version.format, reader_version()
+    def publish(self, record: FileRecord, draft: Draft, *, express: bool = False) -> None:
+        self._publisher.publish(record, draft, express=express)
+        record.encoding, record.reason = draft.encoding, draft.remarks
+        record.format, record.reader_version = draft.format, reader_version()
 
     def confirm(self, record: FileRecord, status: os.stat_result, *, is_checked: bool) -> None:
-        """Its published version is that of the file as `status` found it."""
+        """Its published text is that of the file as `status` found it."""
         if record.state != "counted":
             self.change(record, "count")
         record.signature, record.is_checked = signature(status), is_checked
-        record.modified = status.st_mtime
         self._ledger.save(record)
 
     def refuse(
         self, record: FileRecord, event: Event, reason: str, status: os.stat_result | None
     ) -> None:
         """Leave it with no counts. With a `status`, it is not read again until that changes."""
-        self.publish(record, Version(modified=status.st_mtime if status else 0, remarks=reason))
+        self.publish(record, Draft(remarks=reason))
+        record.history = record.inherited = None
         self.change(record, "read")
         self.change(record, event)
         self.restamp(record, status)
@@ -78,19 +92,13 @@ class Lifecycle:
         if record.is_in_place:
             self.change(record, "read")
 
-    def leave(self, record: FileRecord, at: float) -> None:
-        record.left_at, record.missed_at = at, time.time()
-        self.change(record, "leave")
-
-    def set_aside(self, record: FileRecord, left_at: float) -> None:
-        """Free its name for another file."""
+    def set_aside(self, record: FileRecord) -> None:
+        """Free its name for another file. If it had counts, it must have left."""
         if record.state in {"skipped", "failed", "lost"}:
             self.remove(record)
-            return
-        if record.is_in_place:
-            self.leave(record, left_at)
-        free = with_free_suffix(record.path, self._is_taken)
-        self.move(record, free, free)
+        else:
+            free = with_free_suffix(record.path, self._is_taken)
+            self.move(record, free, free)
 
     def move(self, record: FileRecord, path: bytes, name: bytes) -> None:
         is_renamed = name != record.name
@@ -100,16 +108,34 @@ class Lifecycle:
             self._publisher.rename(record)
 
     def remove(self, record: FileRecord) -> None:
-        self._publisher.publish(record, Version())
+        self._publisher.publish(record, Draft())
+        self.lookups.discard(record)
         self._ledger.remove(record)
 
-    def keep_only(self, record: FileRecord, version: Version) -> None:
-        """A repair has found that `version` is all that is stored of the file."""
+    def as_replaced(self, record: FileRecord, departure: Departure) -> Replaced | None:
+        """Return what to `remember` of its version, once the counts of that have been taken out."""
+        if not (record.has_counts and record.content.has_bytes):
+            return None
+        pieces = record.inherited or self._ledger.pieces.get(record.id, [])
+        return Replaced(replace(record.version, departure=departure), pieces)
+
+    def remember(self, replaced: Replaced | None) -> None:
+        if replaced:
+            self._ledger.save_replaced(replaced.version.id, replaced)
+
+    def retire(self, record: FileRecord, departure: Departure) -> None:
+        """Remove a record whose counts go whatever the verdict. It may still have an heir."""
+        replaced = self.as_replaced(record, departure)
+        self.remove(record)
+        self.remember(replaced)
+
+    def keep_only(self, record: FileRecord, draft: Draft) -> None:
+        """A repair has found that `draft` is all that is stored of the file."""
         words = record.words
-        self._publisher.publish(record, version)
+        self._publisher.publish(record, draft)
         if record.is_in_place:
             self.doubt(record)
-        elif not version.pieces and record.state != "lost":
+        elif not draft.pieces and record.state != "lost":
             self.change(record, "lose")
             record.reason = f"its {_DAMAGED}"
         elif record.words < words:

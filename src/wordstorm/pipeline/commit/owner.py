@@ -15,7 +15,7 @@ from wordstorm.pipeline.commit.rebuild import rebuild
 from wordstorm.pipeline.commit.stage import Stager
 from wordstorm.pipeline.tasks import TaskTuple
 from wordstorm.pipeline.tuning import Tuning
-from wordstorm.source.policy import policy_for
+from wordstorm.store import indexes
 from wordstorm.store.ledger import Ledger
 from wordstorm.store.manifest import Manifest
 from wordstorm.store.updates import public_for
@@ -25,9 +25,12 @@ from wordstorm.store.writer import Writer
 class Owner:
     """Lives as long as its writer. It starts from what Redis holds, and what that owes."""
 
-    def __init__(self, writer: Writer, settings: Settings, icu: str, tuning: Tuning) -> None:
+    def __init__(
+        self, writer: Writer, settings: Settings, icu: str, tuning: Tuning, *, holds_done: bool
+    ) -> None:
         self.writer, self.settings, self.tuning = writer, settings, tuning
-        self.ledger, self.manifest = Ledger(writer), Manifest(writer)
+        indexes.raise_format(writer.client, writer.keys)
+        self.ledger, self.manifest = Ledger(writer, holds_done=holds_done), Manifest(writer)
         self.ledger.reserve_ids_below(self.manifest.end_of_ids())
         self.jobs, self.dispatcher = Jobs(writer.clock), Dispatcher(writer)
         parts = writer, self.manifest, self.dispatcher
@@ -35,7 +38,6 @@ class Owner:
         self.projector = Projector(*parts, self.jobs, tuning)
         self.publisher = Publisher(self.ledger, self.manifest, self.projector)
         self.lifecycle = Lifecycle(self.ledger, self.publisher, self.jobs)
-        self.policy = policy_for(settings, tuning.gone_seconds)
         self._merger = Merger(*parts, tuning)
         self.eraser = Eraser(writer, self.manifest, self._merger, self.projector, tuning)
         self._wanted = public_for(settings)

@@ -1,4 +1,4 @@
-"""How does a file's new version take the place of the old one?
+"""How does a file's new text take the place of the old?
 
 In one commit, which changes the ledger and the manifest and records what the public keys are owed.
 Nothing else changes what counts.
@@ -14,9 +14,10 @@ from msgspec.structs import replace
 
 from wordstorm.model.arrays import Array
 from wordstorm.model.errors import SegmentError
-from wordstorm.model.files import Content, FileRecord, PieceRecord
+from wordstorm.model.files import FileRecord, PieceRecord
 from wordstorm.model.ids import FileId
 from wordstorm.model.receipts import PieceReport, combined
+from wordstorm.model.versions import Content
 from wordstorm.pipeline.commit.project import Change, Projector
 from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.store.ledger import Ledger
@@ -24,15 +25,14 @@ from wordstorm.store.manifest import Location, Manifest
 
 
 @dataclass(slots=True)
-class Version:
-    """A file's text. Each of its pieces is either staged, or kept from the version before."""
+class Draft:
+    """A file's text. Each of its pieces is either staged, or kept from the text before."""
 
     pieces: list[PieceRecord] = field(default_factory=list)
     staged: list[StagedPiece] = field(default_factory=list)
-    kept: set[int] = field(default_factory=set)  # the numbers of the earlier version's records
+    kept: set[int] = field(default_factory=set)  # the numbers of the earlier text's records
     many_documents: bool = False
     content: Content = field(default_factory=Content)
-    modified: float = 0.0
     format: str = ""
     encoding: str | None = None
     decoding: PieceReport = field(default_factory=PieceReport)
@@ -47,16 +47,16 @@ class Publisher:
     def __init__(self, ledger: Ledger, manifest: Manifest, projector: Projector) -> None:
         self._ledger, self._manifest, self._projector = ledger, manifest, projector
 
-    def publish(self, record: FileRecord, version: Version, *, express: bool = False) -> None:
-        """Raise SegmentError, and change nothing, if a piece of the old version cannot be found."""
+    def publish(self, record: FileRecord, draft: Draft, *, express: bool = False) -> None:
+        """Raise SegmentError, and change nothing, if a piece of the old text cannot be found."""
         old = self._ledger.pieces.get(record.id, [])
-        removed = self._locate(record.id, [it for it in old if it.number not in version.kept])
-        added = {it.record.number: it.location for it in version.staged if it.location}
-        assert len(added) == len(version.staged)
-        version.staged = []
+        removed = self._locate(record.id, [it for it in old if it.number not in draft.kept])
+        added = {it.record.number: it.location for it in draft.staged if it.location}
+        assert len(added) == len(draft.staged)
+        draft.staged = []
         self._manifest.delete(removed.values())
         self._manifest.publish(added.values())
-        self._describe(record, version)
+        self._describe(record, draft)
         # In the order of the text, so that what an edit keeps is removed and added in one update.
         changes: list[Change] = []
         for number in sorted(added.keys() | removed.keys()):
@@ -82,7 +82,7 @@ class Publisher:
         self._manifest.delete(live[number] for number in rests)
         self._manifest.publish(filter(None, rests.values()))
         bad_lines, record.expired_at = record.bad_lines, time.time()
-        self._describe(record, Version(pieces, many_documents=record.many_documents))
+        self._describe(record, Draft(pieces, many_documents=record.many_documents))
         record.bad_lines, record.reason = (
             (bad_lines, record.reason) if record.documents else (0, None)
         )
@@ -105,10 +105,10 @@ class Publisher:
             report, words=words, documents=documents, empty_documents=empty, has_expired=True
         )
 
-    def discard(self, version: Version) -> None:
-        """Give up a version, none of whose pieces may still be in a block."""
-        self._manifest.discard(it.location for it in version.staged if it.location)
-        version.staged = []
+    def discard(self, draft: Draft) -> None:
+        """Give up a draft, none of whose pieces may still be in a block."""
+        self._manifest.discard(it.location for it in draft.staged if it.location)
+        draft.staged = []
 
     def rename(self, record: FileRecord) -> None:
         """Have the key `names` follow the record's new name."""
@@ -118,18 +118,18 @@ class Publisher:
             named = pieces if record.many_documents else pieces[:1]
             self._projector.owe(record, [("renamed", it) for it in named])
 
-    def _describe(self, record: FileRecord, version: Version) -> None:
-        report, record.has_counts = version.report(), bool(version.pieces)
-        record.arrived = version.pieces[0].arrived if version.pieces else record.arrived
+    def _describe(self, record: FileRecord, draft: Draft) -> None:
+        report, record.has_counts = draft.report(), bool(draft.pieces)
+        record.arrived = draft.pieces[0].arrived if draft.pieces else record.arrived
         record.bad_lines = report.bad_lines
-        record.many_documents, record.words = version.many_documents, report.words
-        if version.many_documents or not version.pieces:
+        record.many_documents, record.words = draft.many_documents, report.words
+        if draft.many_documents or not draft.pieces:
             record.documents, record.empty_documents = report.documents, report.empty_documents
         else:
             record.documents = int(not report.is_all_expired)
             record.empty_documents = record.documents * (not report.words)
         record.expired_at = (record.expired_at or time.time()) * report.has_expired
-        self._ledger.save_pieces(record.id, version.pieces)
+        self._ledger.save_pieces(record.id, draft.pieces)
         self._ledger.save(record)
 
     def _locate(self, file: FileId, pieces: list[PieceRecord]) -> dict[int, Location]:

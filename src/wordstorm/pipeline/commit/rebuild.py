@@ -28,6 +28,8 @@ def rebuild(
     totals, postings = projector.public == "none", wanted == "all"
     projector.set_public("none" if totals else "partial")
     yield from updates.clear_public(writer, totals=totals)
+    if totals or postings:
+        yield from ledger.recall(lambda _: True)
     pieces = manifest.live_by_file() if totals or postings else {}
     records = {record.id: record for record in ledger.files.values()}
     for files in batches((file for file in pieces if file in records), _FILES_AT_ONCE):

@@ -49,10 +49,8 @@ FindByDate = Callable[[RedisClient, Keys, float], list[OldPiece]]
 
 
 class Retention:
-    def __init__(
-        self, owner: Owner, find_by_date: FindByDate, on_removal: Callable[[FileRecord], None]
-    ) -> None:
-        self._owner, self._find_by_date, self._on_removal = owner, find_by_date, on_removal
+    def __init__(self, owner: Owner, find_by_date: FindByDate) -> None:
+        self._owner, self._find_by_date = owner, find_by_date
         self._clock, self._seconds = owner.writer.clock, owner.settings.keep_seconds
         self._sweeping: Iterator[None] | None = None
         self._due_at, self._sweeps = -math.inf, 0
@@ -115,7 +113,6 @@ class Retention:
                 if self._is_on_record(record) and not owner.jobs.is_locked(record.id):
                     with suppress(SegmentError):
                         owner.lifecycle.remove(record)
-                        self._on_removal(record)
             yield
 
     def _expire(self, record: FileRecord, old: list[OldPiece]) -> Work:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from wordstorm.formats.registry import formats
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import FileId, TaskId, new_task_id
-from wordstorm.model.receipts import PieceError
+from wordstorm.model.receipts import Opened, PieceError
 from wordstorm.model.settings import Settings
 from wordstorm.pipeline.commit.dispatch import Dispatcher
 from wordstorm.pipeline.commit.jobs import Jobs
@@ -29,6 +29,7 @@ class StagedPiece:
     record: PieceRecord
     location: Location | None = None
     error: PieceError | None = None
+    opened: Opened | None = None  # if it was a whole file
 
 
 @dataclass
@@ -56,6 +57,9 @@ class Stager:
     def has_room(self) -> bool:
         in_flight = self._dispatcher.in_flight("block")
         return in_flight < self._tuning.blocks_in_flight and not self.is_full()
+
+    def room_for_pieces(self) -> int:
+        return self._tuning.block_pieces - len(self._bulk.pieces)
 
     def has_express(self) -> bool:
         return bool(self._express.pieces)
@@ -105,6 +109,8 @@ class Stager:
             return False
         for place, error in report.errors.items():
             pieces[place].error = error
+        for place, opened in report.opened.items():
+            pieces[place].opened = opened
         if report.segment:
             segment, stored = self._manifest.stage(report), (it for it in pieces if not it.error)
             for place, (piece, found) in enumerate(zip(stored, report.reports, strict=True)):

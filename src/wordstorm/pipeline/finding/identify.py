@@ -1,243 +1,230 @@
-"""Which record does a file carry on? This tells the planner the facts, and takes its steps."""
+"""Which record does a file that has just been read carry on?
+
+This is only a shortcut, so that a move or a rotation needs no recount and never shows twice. It
+offers `find_heirs` the file's own path, its inode and its generations. Whatever it misses, the
+file is counted as a new one, and the arbiter finds its ancestor later.
+"""
 
 import os
-from collections import ChainMap, defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections import Counter
+from collections.abc import Generator
+from itertools import islice
 from typing import NamedTuple
 
-from wordstorm.model.files import FileRecord
+from msgspec.structs import replace
+
+from wordstorm.formats.registry import suffix_of
+from wordstorm.identity import rules, successors
+from wordstorm.identity.decision import may_be_kept
+from wordstorm.identity.heirs import as_heir, find_heirs
+from wordstorm.model.files import FileRecord, Replaced
+from wordstorm.model.rotation import is_ordinary, name_of
+from wordstorm.model.versions import Departure, Sample, Successor, Version
 from wordstorm.pipeline.commit.jobs import Unlocked, Wait
 from wordstorm.pipeline.commit.owner import Owner
-from wordstorm.pipeline.finding.peers import Peers
-from wordstorm.source.claims import token_of
-from wordstorm.source.content import Sighting
-from wordstorm.source.paths import is_claim
+from wordstorm.pipeline.finding.tracker import Tracker
+from wordstorm.pipeline.finding.verdicts import history_of
+from wordstorm.source.content import Fingerprint
+from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
-from wordstorm.source.planner import plan
-from wordstorm.source.planner.cases import (
-    Count,
-    Inspect,
-    Listed,
-    Present,
-    Recheck,
-    Remove,
-    SetAside,
-    Step,
-)
-from wordstorm.source.reading import Position, Reading
-from wordstorm.source.rotation import name_of
-from wordstorm.source.scan import signature
-from wordstorm.source.selection import Selection
-from wordstorm.source.traces import Traces
+from wordstorm.source.reading import Reading
 
-_MOST_PASSES = 50
+_LATEST_GENERATIONS = 64
+_LONGEST_BANNER_BYTES = 32_768
 
 
 class UnsettledError(Exception):
-    """The folder changed under the attempt, which must start again, perhaps after a `wait`."""
+    """The attempt must start again: at once, after a `wait`, or after a scan."""
 
-    def __init__(self, wait: Unlocked | None = None) -> None:
-        self.wait = wait
+    def __init__(self, wait: Unlocked | None = None, *, needs_scan: bool = False) -> None:
+        self.wait, self.needs_scan = wait, needs_scan
 
 
 class Identity(NamedTuple):
-    record: FileRecord
-    sighting: Sighting
-    was_moved: bool
-    is_whole: bool  # all of the file was read, and not just what had been added
-    earlier: FileRecord | None  # the other partition's record that it carries on
-    superseded: list[FileRecord]  # that, and those of other partitions that give way to it
+    record: FileRecord  # which is at the file's path by now
+    # For an edit: what the record's version becomes when the new text is published, and how the
+    # old one departs then.
+    edit: tuple[Version, Departure] | None = None
 
 
 class Identifier:
-    def __init__(
-        self,
-        root: bytes,
-        selection: Selection,
-        owner: Owner,
-        traces: Traces,
-        peers: Peers,
-        recheck: Callable[[bytes, float], None],
-    ) -> None:
-        self._root, self._owner, self._traces, self._recheck = root, owner, traces, recheck
+    def __init__(self, root: bytes, owner: Owner, tracker: Tracker) -> None:
+        self._root, self._owner, self._tracker = root, owner, tracker
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
-        self._selection, self._peers = selection, peers
-        self._claims = {token: it for at, it in self._files.items() if (token := token_of(at))}
 
     def identify(
-        self, item: PendingPath, reading: Reading, after: Position | None, name: Callable[[], bytes]
+        self, item: PendingPath, reading: Reading, found: Fingerprint
     ) -> Generator[Wait, None, Identity]:
-        """Return the file's record, which is at its path by then. Bytes `after` may be skipped."""
-        path, own = item.path, self._files.get(item.path)
-        sizes: defaultdict[bytes, set[int]] = defaultdict(set)
-        sizes[path] = {own.content.size} if own else set()
-        sightings = {path: (yield from _in_turns(reading.sight(sizes[path], after)))}
-        read_as: dict[bytes, Listed] = {}
-        for _ in range(_MOST_PASSES):
-            case = self._case(item, reading, sightings, read_as)
-            steps = plan(case, self._owner.policy)
-            if not isinstance(first := steps[0], Inspect):
-                own_steps, earlier, superseded = self._without_shadows(steps)
-                record, was_moved = self._perform(own_steps, item, name)
-                self._lifecycle.renew(record)
-                if record.id in self._traces.by_file and not reading.is_deleted():
-                    self._traces.drop(record)
-                return Identity(
-                    record, sightings[path], was_moved, after is None, earlier, superseded
-                )
-            sizes[first.path] |= {first.size, *(it.content.size for it in case.records.values())}
-            if first.path == path:
-                sightings[path], after = (yield from _in_turns(reading.sight(sizes[path]))), None
-            else:
-                read_as[first.path] = case.listing[first.path]
-                sightings[first.path] = yield from self._inspect(first.path, sizes[first.path])
-        raise UnsettledError
+        own = self._files.get(item.path)
+        if own and _only_grew(own, reading.status, found):
+            self._require_unlocked(own)
+            return Identity(own)
+        arrival = self._tracker.new_version(item, reading.status, found.content)
+        if not (relatives := self._relatives(arrival)):
+            return Identity(self._lifecycle.create(item.path, arrival))
 
-    def record_at(self, item: PendingPath, name: Callable[[], bytes]) -> FileRecord:
+        ids = [it.version.id for it in relatives]
+        if any(found.begins_with(it.content) is None for it in relatives):
+            found = yield from reading.fingerprint(
+                {it.content.size for it in relatives}, wait=Wait.TURN
+            )
+        kept_lines = Counter[int]()
+        if own and own.is_in_place and own.content.sample and not found.error:
+            kept_lines = yield from _kept_lines(own.content.sample, reading)
+        if (
+            ids != [it.version.id for it in self._relatives(arrival)]
+            or found.content != arrival.content
+        ):
+            raise UnsettledError
+        now = self._status_of(item.path)
+        if (now and now.st_ino) != reading.status.st_ino and not reading.is_deleted():
+            raise UnsettledError
+
+        held = [it for it in relatives if found.begins_with(it.content)]
+        arrival = replace(arrival, prefixes=tuple({it.content.digest for it in held}))
+        successor = None
+        if own:
+            signs = successors.Signs(kept_lines, item.signature is None, item.came_from_folder)
+            successor = successors.successor_of(
+                own.version,
+                arrival,
+                [it.version for it in held if not self._is_idle_twin(it, own, arrival)],
+                signs,
+            )
+        departed = {
+            it.id: self._as_departed(it, arrival, successor if it is own else None)
+            for it in relatives
+        }
+        heirs = find_heirs([arrival, *departed.values()])
+        ancestor = next((it for it in relatives if _is(heirs.get(it.version.id), arrival)), None)
+        self._require_unlocked(*filter(None, [own, ancestor]))
+        if own and own is not ancestor:
+            edit = self._make_way(own, departed[own.id], item, has_ancestor=bool(ancestor))
+            if edit:
+                self._lifecycle.set_departure(own, None)
+                return Identity(own, (arrival, edit))
+        if ancestor is None:
+            return Identity(self._lifecycle.create(item.path, arrival))
+        self._carry_on(ancestor, departed[ancestor.id], arrival)
+        return Identity(ancestor)
+
+    def record_at(self, item: PendingPath, status: os.stat_result) -> FileRecord:
         """Return the record for a file of which nothing could be read."""
         record = self._files.get(item.path)
-        if record and not record.is_in_place and not is_claim(item.path):
-            self._set_aside(record, item.since)
-        return self._files.get(item.path) or self._create(item.path, name())
+        if record and record.is_in_place:
+            return record
+        if record:
+            self._lifecycle.set_aside(record)
+        return self._lifecycle.create(item.path, self._tracker.new_version(item, status))
 
-    def forget(self, record: FileRecord) -> None:
-        self._claims.pop(token_of(record.path) or b"", None)
+    def _relatives(self, arrival: Version) -> list[FileRecord]:
+        lookups, path = self._lifecycle.lookups, arrival.path
+        found = [self._files.get(path)]
+        # An inode is used again at once, so it tells only of a file that is untouched or has grown.
+        other, size = lookups.by_inode.get(arrival.inode), arrival.content.size
+        if other and (other.version.modified == arrival.modified or other.content.size < size):
+            found.append(other)
+        if not is_ordinary(path):
+            name = name_of(path)
+            found += map(self._files.get, (name.live_path, name.folder + name.plain))
+            generations = reversed(lookups.by_series.get(name.series, {}).values())
+            found += islice(generations, _LATEST_GENERATIONS if name.age else 0)
+        return sorted({it for it in found if it}, key=lambda it: it.id)
 
-    def _without_shadows(
-        self, steps: list[Step]
-    ) -> tuple[list[Step], FileRecord | None, list[FileRecord]]:
-        """Another partition's record cannot be changed from here. It can only be claimed."""
-        own, earlier, superseded = list[Step](), None, []
-        for step in steps:
-            record = step.record if isinstance(step, Count | Remove | SetAside) else None
-            if not (record and self._peers.is_shadow(record)):
-                own.append(step)
-            elif not isinstance(step, SetAside):
-                superseded.append(record)
-                if isinstance(step, Count):
-                    own, earlier = [*own, Count(None)], record
-        return own, earlier, superseded
+    def _is_idle_twin(self, record: FileRecord, own: FileRecord, arrival: Version) -> bool:
+        """Has it only what `own` had? Then it was not rotated, if nothing has touched it since."""
+        status = self._status_of(record.path) if record.content == own.content else None
+        return status is not None and status.st_mtime < arrival.modified
 
-    def _create(self, path: bytes, name: bytes) -> FileRecord:
-        record = self._lifecycle.create(path, name)
-        if token := token_of(path):
-            self._claims[token] = record
-        return record
+    def _as_departed(
+        self, record: FileRecord, arrival: Version, successor: Successor | None
+    ) -> Version:
+        """Events and scans lag, so this looks whether a record that seems to be in place is."""
+        version, came = record.candidate, arrival.origin
+        if not record.is_in_place:
+            return version
+        departure = version.departure or Departure(came.absent_at, came.noticed_at)
+        if record.path != arrival.path:
+            if (status := self._status_of(record.path)) is None:
+                return replace(version, departure=departure)
+            size, *_, inode = record.signature or (0, status.st_ino)
+            if status.st_ino == inode and status.st_size >= size:
+                return replace(version, departure=None)
+        return replace(version, departure=replace(departure, successor=successor or "other bytes"))
 
-    def _inspect(self, path: bytes, sizes: set[int]) -> Generator[Wait, None, Sighting]:
-        try:
-            with Reading(os.path.join(self._root, path), self._owner.settings) as reading:
-                return (yield from _in_turns(reading.sight(sizes)))
-        except OSError:
-            return Sighting()
-
-    def _case(
-        self,
-        item: PendingPath,
-        reading: Reading,
-        sightings: dict[bytes, Sighting],
-        read_as: dict[bytes, Listed],
-    ) -> Present:
-        path, status, files = item.path, reading.status, self._files
-        live = self._traces.families.live_of(path)
-        involved = {*self._involved(path, live, status.st_ino, sightings[path])}
-        records = {it: files[it] for it in (path, *involved) if it in files}
-        shadows, traces = (
-            self._peers.traces.matching(path, status.st_ino, sightings[path]),
-            self._traces.by_file,
+    def _make_way(
+        self, own: FileRecord, version: Version, item: PendingPath, *, has_ancestor: bool
+    ) -> Departure | None:
+        """Free a record's path for the arrival. If that is an edit of it, return its departure."""
+        owner, tracker, departure = self._owner, self._tracker, version.departure
+        if departure is None:  # it left with nothing that counts
+            self._lifecycle.remove(own)
+            return None
+        is_open = own.has_counts and not owner.settings.mirror
+        if is_open and may_be_kept(version, tracker.rotated):
+            if own.is_in_place:
+                self._lifecycle.set_departure(own, replace(departure, due_at=tracker.due_now()))
+            self._lifecycle.set_aside(own)
+            return None
+        may_have_rotated = name_of(own.path).is_log and departure.successor in (
+            "other bytes",
+            "another day",
         )
-        if shadows:
-            records |= {it.record.path: it.record for it in shadows}
-            involved |= {it.record.path for it in shadows}
-        listing = {it: found for it in involved - {path} if (found := self._listed(it))}
-        if records or reading.is_long():
-            here = self._listed(path)
-            if here.inode != status.st_ino if here else not reading.is_deleted():
-                raise UnsettledError
-        listing[path] = Listed(signature(status), status.st_mtime)
-        for other, then in read_as.items():
-            now = listing.get(other)
-            if not (now and (now == then or (now.inode == then.inode and now.size > then.size))):
-                sightings.pop(other, None)
-        return Present(
-            path,
-            live,
-            item.since,
-            records,
-            listing,
-            sightings,
-            ChainMap(traces, self._peers.traces.by_file) if shadows else traces,
-        )
+        if is_open and may_have_rotated and own.content.has_bytes and not item.is_as_scanned:
+            raise UnsettledError(needs_scan=True)  # which may find generations of it
+        departure = replace(departure, due_at=item.noticed_at, outcome=None)
+        if own.is_in_place and not has_ancestor:
+            return departure
+        self._lifecycle.retire(own, departure)
+        return None
 
-    def _involved(
-        self, path: bytes, live: bytes, inode: int, sighting: Sighting
-    ) -> Iterator[bytes]:
-        """Yield the paths that the file could have come from, and that its name's could be at."""
-        traces, name, own = self._traces, name_of(path), self._files.get(path)
-        yield from (it.record.path for it in traces.matching(path, inode, sighting))
-        if claimed := self._claims.get(token_of(path) or b""):
-            yield claimed.path
-        # Events and scans lag, so a file's relatives are looked at even if they have no trace.
-        yield from (it for it in (live, name.plain) if it in self._files)
-        if own and not sighting.begins_with(own.content):
-            yield live
-            if name.is_numbered or not name.is_rotated:
-                yield from traces.families.rotated_from(live)
-                yield live + b".1"
-            if (trace := traces.by_file.get(own.id)) and trace.place:
-                yield trace.place
-            if own.inode in traces.unread_inodes:
-                yield traces.unread_inodes[own.inode]
+    def _carry_on(self, record: FileRecord, old: Version, arrival: Version) -> None:
+        """Give the arrival its ancestor's record, and with that the pieces that are stored."""
+        version, departure = replace(arrival, content=old.content), rules.departure_of(old)
+        if rules.is_very_file(old, arrival) or not record.has_counts:
+            version = as_heir(version, old)
+        else:  # the arbiter may know of a nearer ancestor, so it has the last word on this one
+            lent = replace(departure, lent_to=arrival.id, due_at=arrival.inode_since, outcome=None)
+            self._lifecycle.remember(Replaced(replace(old, departure=lent), []))
+        if not record.is_in_place:
+            self._lifecycle.change(record, "count" if record.has_counts else "read")
+        if suffix_of(display(old.path)) != suffix_of(display(arrival.path)):
+            self._lifecycle.doubt(record)  # it may be in another format under this name
+        record.history = history_of(old, arrival) or record.history
+        self._lifecycle.set_version(record, version)
+        self._lifecycle.move(record, arrival.path, arrival.path)
 
-    def _listed(self, path: bytes) -> Listed | None:
+    def _require_unlocked(self, *records: FileRecord) -> None:
+        for record in records:
+            if self._owner.jobs.is_locked(record.id):
+                raise UnsettledError(Unlocked(record.id))
+
+    def _status_of(self, path: bytes) -> os.stat_result | None:
         try:
-            status = os.lstat(os.path.join(self._root, path))
+            return os.lstat(os.path.join(self._root, path))
         except OSError:
             return None
-        return Listed(signature(status), status.st_mtime, self._selection.counts(path))
-
-    def _perform(
-        self, steps: list[Step], item: PendingPath, name: Callable[[], bytes]
-    ) -> tuple[FileRecord, bool]:
-        for step in steps:
-            changed = step.record if isinstance(step, Count | Remove | SetAside) else None
-            if changed and self._owner.jobs.is_locked(changed.id):
-                raise UnsettledError(Unlocked(changed.id))
-        *others, last = steps
-        for step in others:
-            match step:
-                case SetAside(record):
-                    self._set_aside(record, item.since)
-                case Remove(record):
-                    self._lifecycle.remove(record)
-                    self._traces.drop(record)
-                case Recheck(path):
-                    self._recheck(path, item.since)
-        assert isinstance(last, Count)
-        if last.record is None:
-            return self._create(item.path, name()), False
-        record, was_moved = last.record, last.record.path != item.path
-        # A counted claim is only moved on, which must take less time than its directory stays put.
-        is_settled = is_claim(item.path) and record.has_counts
-        if was_moved:
-            self._lifecycle.move(record, item.path, record.name if is_settled else name())
-        return record, was_moved and not is_settled
-
-    def _set_aside(self, record: FileRecord, since: float) -> None:
-        trace = self._traces.note(record)
-        trace.was_set_aside = True
-        if record.is_in_place or record.state == "left":
-            self._traces.note_missing(trace, since)
-        trace.place = None if trace.place == record.path else trace.place
-        self._lifecycle.set_aside(record, trace.intact_at)
-        self._traces.refresh(record)
 
 
-def _in_turns(work: Generator[None, None, Sighting]) -> Generator[Wait, None, Sighting]:
-    while True:
-        try:
-            next(work)
-        except StopIteration as done:
-            found: Sighting = done.value
-            return found
-        yield Wait.TURN
+def _only_grew(own: FileRecord, status: os.stat_result, found: Fingerprint) -> bool:
+    """Is it the same file in the same place, with the bytes that it had and perhaps more?"""
+    if not own.is_in_place or own.version.departure or not found.begins_with(own.content):
+        return False
+    if own.signature is None or own.signature[3] != status.st_ino:
+        return False
+    # Rotation can write a later day, which starts alike, over a generation.
+    may_be_banner = own.content.size < _LONGEST_BANNER_BYTES and name_of(own.path).is_numbered
+    return found.content.digest == own.content.digest or not may_be_banner
+
+
+def _is(version: Version | None, arrival: Version) -> bool:
+    return version is not None and version.id == arrival.id
+
+
+def _kept_lines(sample: Sample, reading: Reading) -> Generator[Wait, None, Counter[int]]:
+    kept_lines = Counter[int]()
+    for number, chunk in enumerate(reading.chunks()):
+        if number:
+            yield Wait.TURN
+        kept_lines += successors.sampled_lines_in(chunk, sample)
+    return kept_lines

@@ -14,7 +14,7 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
 from wordstorm.source.reading import Position
 
-_MOST_BYTES = 64 * limits.MIB
+_MOST_BYTES = 128 * limits.MIB
 _OVERHEAD_BYTES = 32_768
 _CHECK_SHARE = 0.01  # of a core, for all files together
 _HASHED_BYTES_PER_SECOND = 700e6

@@ -8,9 +8,10 @@ from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
 from wordstorm.pipeline.commit.jobs import Wait, Work
 from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.finding.claimed import ClaimIdentifier
 from wordstorm.pipeline.reading.recount import Recounter
 from wordstorm.source import claims
-from wordstorm.source.paths import display, is_claim, path_bytes, with_free_suffix
+from wordstorm.source.paths import display, is_claim, with_free_suffix
 from wordstorm.source.pending import PendingPath
 from wordstorm.source.scan import signature
 from wordstorm.store.durability import DiskSync, NotSavedError
@@ -21,21 +22,19 @@ _SYNC_POLL_SECONDS = 0.1
 class DoneDirMover:
     """A claim that cannot be finished now stays where it is, and the next scan brings it back."""
 
-    def __init__(self, root: bytes, owner: Owner, recounter: Recounter) -> None:
+    def __init__(
+        self, root: bytes, owner: Owner, recounter: Recounter, identifier: ClaimIdentifier
+    ) -> None:
         self._root, self._owner, self._recounter = root, owner, recounter
-        self._done_dir = path_bytes(owner.settings.done_dir or "")
+        self.claims, self._done_dir = identifier, identifier.done_dir
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
         self._sync = DiskSync(owner.writer)
         self._saved: set[tuple[FileId, bytes, bytes]] = set()  # of the claims not yet moved on
-        self._names = {record.name for path, record in self._files.items() if is_claim(path)}
         self.problems: dict[bytes, str] = {}
         self.unclaimed: dict[bytes, str] = {}  # while it is being written, which is no problem
 
     def is_unclaimed(self, path: bytes) -> bool:
         return path in self.unclaimed or (path in self.problems and not is_claim(path))
-
-    def forget(self, record: FileRecord) -> None:
-        self._names.discard(record.name)
 
     def collect(self, item: PendingPath) -> Work:
         path = item.path
@@ -75,7 +74,7 @@ class DoneDirMover:
     def _finish(self, item: PendingPath) -> Work:
         claim = item.path
         source = os.path.join(self._root, claim)
-        yield from self._recounter.count(item, lambda: self._new_name(claim))
+        yield from self._recounter.count(item)
         record = self._files.get(claim)
         if record and record.state in {"skipped", "failed"}:
             yield from self._give_back(record)
@@ -95,7 +94,7 @@ class DoneDirMover:
             except FileExistsError:
                 if not os.path.lexists(os.path.join(self._done_dir, record.name)):
                     raise  # a file stands where a directory is needed
-                self._lifecycle.move(record, claim, self._new_name(claim))
+                self._lifecycle.move(record, claim, self.claims.new_name(claim))
             else:
                 self._saved.discard(version)
                 if record.state in {"counted", "left"}:
@@ -107,8 +106,9 @@ class DoneDirMover:
         target = os.path.join(self._root, path)
         for _ in claims.release(os.path.join(self._root, record.path), target):
             yield Wait.TURN
-        self._names.discard(record.name)
+        self.claims.free_name(record.name)
         self._lifecycle.move(record, path, path)
+        self._lifecycle.set_departure(record, None)
         status = os.lstat(target)
         # The move alone changes its ctime. Had more changed, it would be worth another try.
         if record.signature is None or record.signature[:2] == signature(status)[:2]:
@@ -116,11 +116,3 @@ class DoneDirMover:
 
     def _is_in_use(self, path: bytes) -> bool:
         return path in self._files or os.path.lexists(os.path.join(self._root, path))
-
-    def _new_name(self, claim: bytes) -> bytes:
-        name = with_free_suffix(
-            claims.dropped_as(claim),
-            lambda name: name in self._names or os.path.lexists(os.path.join(self._done_dir, name)),
-        )
-        self._names.add(name)
-        return name

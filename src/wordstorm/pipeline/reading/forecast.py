@@ -1,6 +1,6 @@
 """Will the backlog fit in Redis? Asked after each scan, to warn before it is full."""
 
-from wordstorm.formats.registry import may_be_text
+from wordstorm.formats.registry import may_be_text, suffix_of
 from wordstorm.model import limits
 from wordstorm.model.files import Signature
 from wordstorm.pipeline.commit.owner import Owner
@@ -42,7 +42,7 @@ class Forecast:
     def _unread_bytes(self, changed: dict[bytes, Signature]) -> int:
         files, total = self._owner.ledger.files, 0
         for path, (size, *_) in changed.items():
-            if size < _LARGE_BYTES or may_be_text(display(path)):
+            if size < _LARGE_BYTES or may_be_text(suffix_of(display(path))):
                 record = files.get(path)
                 total += size - (record.content.size if record and record.has_counts else 0)
         return total

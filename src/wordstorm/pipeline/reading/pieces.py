@@ -1,22 +1,23 @@
 """Which pieces of a file are stored already, and which are new?"""
 
-import hashlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from wordstorm.formats.interface import RawPiece
+from wordstorm.formats.opening import digest_of
 from wordstorm.formats.pieces import Cut, Cutter
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.receipts import PieceReport, combined
 
 # How a file's bytes stand to those that were counted.
 Change = Literal["same", "grown", "edited"]
+
+_END_BYTES = 4096
 
 
 class Piece(NamedTuple):
@@ -26,15 +27,22 @@ class Piece(NamedTuple):
     was: PieceRecord | None = None  # which had the text of a new one, if that is not new itself
 
 
-def compare(
-    cutter: Cutter, old: list[PieceRecord], change: Change, now: float, first: int
-) -> Iterator[Piece]:
-    """Yield the file's pieces, numbered from `first`, with as many of `old` as can be kept.
+class Earlier(NamedTuple):
+    """What the text that is being cut is set against."""
+
+    pieces: list[PieceRecord]
+    change: Change
+    first_number: int
+    may_grow: bool  # so its last piece is cut short, and a checkpoint need hold little text
+
+
+def compare(cutter: Cutter, earlier: Earlier, now: float) -> Iterator[Piece]:
+    """Yield the file's pieces, with as many of the earlier ones as can be kept.
 
     Small kept pieces are joined into one record, so that a log's list of them stays short.
     """
-    held = None
-    for piece in _pieces(cutter, old, change, now, first):
+    held, old = None, earlier.pieces
+    for piece in _pieces(cutter, earlier, now):
         is_small = held and held.record.size + piece.record.size <= cutter.piece_bytes
         # The last is left alone: it may be an unfinished line, which will be replaced.
         if held and is_small and piece.kept and piece.kept[0] != old[-1].number:
@@ -50,18 +58,15 @@ def compare(
         yield held
 
 
-def adopt(
-    cutter: Cutter, old: list[PieceRecord], change: Change, now: float, first: int
-) -> Iterator[Piece]:
-    """Like `compare`, where `old` are stored in another partition. Only their times are kept."""
-    for piece in _pieces(cutter, old, change, now, first):
+def adopt(cutter: Cutter, earlier: Earlier, now: float) -> Iterator[Piece]:
+    """Like `compare`, with an ancestor's pieces, which are no longer stored. Their times stay."""
+    for piece in _pieces(cutter, earlier, now):
         fresh = replace(piece.record, report=PieceReport())
         yield Piece(fresh, piece.raw, (), piece.record if piece.kept else piece.was)
 
 
-def _pieces(
-    cutter: Cutter, old: list[PieceRecord], change: Change, now: float, first: int
-) -> Iterator[Piece]:
+def _pieces(cutter: Cutter, earlier: Earlier, now: float) -> Iterator[Piece]:
+    old, change, first, may_grow = earlier
     numbers, by_digest = [it.number for it in old], defaultdict(list)
     for record in old:
         by_digest[record.digest].append(record)
@@ -71,6 +76,8 @@ def _pieces(
         found = _continued(cutter, old, expected, number) if expected < len(old) else None
         if found is None:
             size, was, place = cutter.next_size(), None, bisect_right(ends, offset)
+            if may_grow and size > 4 * _END_BYTES and not cutter.has_more_than(size):
+                size = cutter.finished_size(size - _END_BYTES) or size
             if old and change == "same":  # another reader or another name makes no text new
                 place = min(place, len(old) - 1)
             if change != "edited" and place < len(old):
@@ -95,7 +102,7 @@ def _continued(
     """Return the next piece if the file goes on as the old one at `place` did."""
     known = old[place]
     cut = cutter.peek(known.size)
-    if cut.size < known.size or _digest(cutter, cut.raw) != known.digest:
+    if cut.size < known.size or digest_of(cut.raw, cutter.format) != known.digest:
         return None
     is_in_doubt = known is old[-1] or cutter.format.looks_ahead
     size = cutter.finished_size(known.size) if is_in_doubt else known.size
@@ -113,21 +120,13 @@ def _new(cutter: Cutter, size: int, number: int, age: PieceRecord | float) -> tu
         cutter.peek(size),
         (age, age.arrived) if isinstance(age, PieceRecord) else (None, age),
     )
-    record = PieceRecord(number, number + 1, size, _digest(cutter, cut.raw), arrived)
+    record = PieceRecord(number, number + 1, size, digest_of(cut.raw, cutter.format), arrived)
     return Piece(record, cut.raw, (), was), cut
 
 
 def _joined(cutter: Cutter, first: Piece, second: Piece) -> Piece:
     one, other = first.record, second.record
     raw = RawPiece(cutter.layout, first.raw.first_line, first.raw.data + second.raw.data)
-    digest, report = _digest(cutter, raw), combined([one.report, other.report])
+    digest, report = digest_of(raw, cutter.format), combined([one.report, other.report])
     record = PieceRecord(one.number, other.end, len(raw.data), digest, one.arrived, report)
     return Piece(record, raw, first.kept + second.kept)
-
-
-def _digest(cutter: Cutter, raw: RawPiece) -> bytes:
-    """This is stored. It covers all that decides what comes of a piece, its reader included."""
-    later_versions = range(2, cutter.format.version + 1)
-    hashed = hashlib.sha256(msgspec.msgpack.encode((raw.layout, raw.first_line, *later_versions)))
-    hashed.update(raw.data)
-    return hashed.digest()[:16]

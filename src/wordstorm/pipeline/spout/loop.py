@@ -6,11 +6,13 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NoReturn
 
+from wordstorm.model.clock import steady_time
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
 from wordstorm.model.ids import TaskId
+from wordstorm.pipeline.commit.keeper import LeaseKeeper
 from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.commit.retention import FindByDate
 from wordstorm.pipeline.config import TopologyConfig, changed_settings, open_index, open_partition
@@ -30,6 +32,10 @@ from wordstorm.store.writer import Writer
 _IDLE_SECONDS = 0.2
 _SOONEST_SECONDS, _LATEST_SECONDS = 0.0005, 0.015
 _LONGEST_BACKOFF_SECONDS = 2.0
+_LOADING_SLICE_SECONDS = 1.0
+_LONGEST_STEP_SECONDS = 40  # Storm ends a spout that is silent for 30
+
+_Active = tuple[Owner, Reconciler, Requests]
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +51,16 @@ class SpoutLoop:
         self,
         config: TopologyConfig,
         tuning: Tuning | None = None,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = steady_time,
         watch: type[Watch] = Watch,
         *,
         partition: int = 0,
         mend: Callable[[RedisClient, Keys], object],
         find_by_date: FindByDate,
+        keeper: LeaseKeeper | None = None,
     ) -> None:
+        """Loops that take turns in one thread must share a `keeper`."""
+        self._keeper = keeper or LeaseKeeper()
         self._partition, self._find_by_date = partition, find_by_date
         self.partitions: int | None = None  # how many the index has, once that is known
         self._config, self._tuning, self._clock = config, tuning or Tuning(), clock
@@ -61,7 +70,8 @@ class SpoutLoop:
         self._listing = Listing(self._client, self._keys, clock)
         self._process = secrets.token_hex(8)
         self._watch: Watch | None = None
-        self._active: tuple[Owner, Reconciler, Requests] | None = None
+        self._active: _Active | None = None
+        self._loading: Future[_Active] | None = None
         self._errand: tuple[Future[object], str] | None = None
         self._has_owned = self._is_over = self._has_news = False
         self._retry_at, self._failures, self._reported_at = clock(), 0, clock()
@@ -71,9 +81,13 @@ class SpoutLoop:
     def step(self) -> list[TaskTuple]:
         """Work for a moment, and return the tuples to emit."""
         self._has_news = False
-        with self._recovering():
-            if self._active is None and not self._is_over and self._clock() >= self._retry_at:
+        with self._keeper.working(_LONGEST_STEP_SECONDS), self._recovering():
+            is_stopped = self._active is None and self._loading is None
+            if is_stopped and not self._is_over and self._clock() >= self._retry_at:
                 self._start()
+            if self._loading and wait([self._loading], _LOADING_SLICE_SECONDS).done:
+                loading, self._loading = self._loading, None
+                self._active = loading.result()
             if self._active:
                 owner, reconciler, requests = self._active
                 if owner.is_ready:
@@ -83,7 +97,7 @@ class SpoutLoop:
         return []
 
     def on_ack_or_fail(self, task: TaskId) -> None:
-        with self._recovering():
+        with self._keeper.working(_LONGEST_STEP_SECONDS), self._recovering():
             if self._active:
                 self._active[0].dispatcher.on_ack_or_fail(task)
                 self._has_news = True
@@ -96,13 +110,15 @@ class SpoutLoop:
     def rest(self, at_most: float = _IDLE_SECONDS) -> None:
         """Sleep until there may be something to do."""
         if self._active is None or self._watch is None:
-            time.sleep(at_most)
+            time.sleep(0 if self._loading else at_most)
             return
         if not self.has_work:
             # Acks arrive only while the spout is awake, and a young task's is due sooner.
             age = self._active[0].dispatcher.youngest_seconds()
             # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
             latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
+            if self._active[1].is_awaited:
+                at_most = latest
             self._watch.wait(at_most if age is None else min(_SOONEST_SECONDS + age / 8, latest))
 
     def pause(self) -> None:
@@ -121,11 +137,11 @@ class SpoutLoop:
         self._await_errand()
         folder = path_bytes(config.folder)
         whole = open_index(self._client, index, folder, config.settings, config.tags)
-        others, self.partitions = whole.partitions(index.index), whole.settings.partitions
+        parts, self.partitions = whole.partitions(index.index), whole.settings.partitions
         if self._partition >= self.partitions:
             self._is_over = True  # Storm has more spout tasks than that
             return
-        self._keys = keys = others.pop(self._partition)
+        self._keys = keys = parts[self._partition]
         self._client = client = self._client.at(keys)
         meta = open_partition(client, keys, whole)
         if not meta.is_current:
@@ -138,17 +154,29 @@ class SpoutLoop:
             self._run_errand(self._mend, "half a transaction is being mended")
         writer = Writer(client, keys, held, self._clock)
         settings = changed_settings(whole.settings, config.settings)
-        if settings != whole.settings and others:
+        if settings != whole.settings and parts[1:]:
             indexes.save_shared_settings(client, index, settings)
         if settings != meta.settings:
             indexes.save_settings(writer, settings)
-        owner, root = Owner(writer, settings, meta.icu, self._tuning), os.path.realpath(folder)
-        selection = Selection(root, settings, self._partition)
-        self._watch = self._watch or self._watch_kind(root, selection, self._clock)
-        for _ in self._watch.hints():
+        root = os.path.realpath(folder)
+        watch = self._watch or self._watch_kind(
+            root, Selection(root, settings, self._partition), self._clock
+        )
+        self._watch = watch
+        for _ in watch.hints():
             pass  # the first scan covers these
-        reconciler = Reconciler(root, owner, self._watch, others, self._find_by_date)
-        self._active = owner, reconciler, Requests(owner, reconciler)
+
+        def load() -> _Active:
+            with self._keeper.working():
+                holds_done = settings.keep_seconds is not None  # which then bounds their number
+                owner = Owner(writer, settings, meta.icu, self._tuning, holds_done=holds_done)
+                reconciler = Reconciler(root, owner, watch, parts, self._find_by_date)
+                reconciler.link = path_bytes(config.link or config.folder)
+                return owner, reconciler, Requests(owner, reconciler)
+
+        # In another thread, since a large ledger takes longer than the spout may be silent.
+        self._keeper.keep(writer)
+        self._loading = ThreadPoolExecutor(1).submit(load)
 
     def _run_errand(self, errand: Callable[[RedisClient, Keys], object], what: str) -> NoReturn:
         """Run it in another thread, since it can take longer than the spout may be silent."""
@@ -198,5 +226,5 @@ class SpoutLoop:
 
     def _forget(self) -> None:
         if self._active:
-            self._active[0].jobs.close()
-        self._active = None
+            self._active[1].close()
+        self._active = self._loading = None

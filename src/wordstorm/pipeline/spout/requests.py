@@ -29,6 +29,7 @@ class Requests:
                 id: self._open.get(id) or self._serve(id, request)
                 for id, request in signals.open_requests(writer.client, writer.keys).items()
             }
+        self._reconciler.is_awaited = False
         for id, serving in list(self._open.items()):
             if answer := next(serving):
                 signals.answer_request(writer, id, answer)
@@ -36,34 +37,20 @@ class Requests:
 
     def _serve(self, id: str, request: Request) -> Iterator[Answer | None]:
         owner, reconciler, asked = self._owner, self._reconciler, self._clock()
-
-        def is_making_room() -> bool:
-            """Then the backlog is not waited for, since it may be waiting for this."""
-            return bool(request.forget) and owner.writer.is_full
-
-        def catch_up() -> Iterator[None]:
-            while (
-                reconciler.has_missing_since(scanned, unconfirmed=True)
-                if is_making_room()
-                else reconciler.has_work_since(scanned)
-            ):
-                yield
-
+        tracker, answer = reconciler.tracker, Answer()
         reconciler.scan_now()
-        while not reconciler.scans.last or reconciler.scans.last[0] < asked:
+        while not tracker.scans.last or tracker.scans.last[0] < asked:
             yield None
-        scanned, answer = reconciler.scans.last[1], Answer()
-        while not reconciler.peers.has_seen_a_scan_since(asked):
-            yield None
-        yield from catch_up()
-        reconciler.check_now(scanned)
-        yield from catch_up()
-        reconciler.retention.sweep_now(scanned)
+        began, ended = tracker.scans.last
+        yield from self._catch_up(request, began, ended)
+        reconciler.check_now(ended)
+        yield from self._catch_up(request, began, ended)
+        yield from self._await_verdicts(request, began)
+        reconciler.retention.sweep_now(ended)
         now = self._clock()
         while not reconciler.retention.has_swept_since(now):
             yield None
-        yield from catch_up()
-        reconciler.peers.claims.honour()
+        yield from self._catch_up(request, began, max(ended, tracker.read_until))
         try:
             yield from forget(
                 owner, request.forget, answer.forgotten, lenient=request.is_one_of_several
@@ -72,10 +59,37 @@ class Requests:
             yield Answer(error=str(error))
             return
         latest = owner.projector.latest_number
-        while owner.projector.owes_any_until(latest, additions=not is_making_room()):
+        while owner.projector.owes_any_until(latest, additions=not self._is_making_room(request)):
             yield None
         if request.forget:
             owner.eraser.hurry(after_key=owner.writer.keys.answer(id))
         answer.blocking_problems = reconciler.blocking_problems()
-        answer.ignored, answer.has_moves = reconciler.ignored, reconciler.has_moves_since(asked)
+        answer.ignored = reconciler.ignored
+        answer.has_moves = bool(reconciler.arbiter and reconciler.arbiter.verdicts_sent_at >= asked)
+        tracker.waited_at = self._clock()
         yield answer
+
+    def _catch_up(self, request: Request, began: float, ended: float) -> Iterator[None]:
+        """Wait until all that a scan found is read, and all that it missed has surely left."""
+        tracker = self._reconciler.tracker
+        while any(it <= ended for it in tracker.departures.empty_since.values()) or (
+            not self._is_making_room(request)
+            and (tracker.read_until < began or tracker.has_unread_since(ended))
+        ):
+            yield
+
+    def _await_verdicts(self, request: Request, began: float) -> Iterator[None]:
+        """The arbiter's spout waits for all partitions. `wait` asks them again if it gave any."""
+        reconciler, tracker = self._reconciler, self._reconciler.tracker
+        moment = max(began, tracker.latest_at, tracker.departures.latest_due_at)
+        tracker.want_read_until(moment)
+        asked_at = self._clock()
+        while not (reconciler.has_judged_until(moment, asked_at) or self._is_making_room(request)):
+            reconciler.is_awaited = True
+            if not reconciler.arbiter:  # which asks for the scans that it needs
+                tracker.scan_after(moment)
+            yield
+
+    def _is_making_room(self, request: Request) -> bool:
+        """Then the backlog is not waited for, since it may be waiting for this."""
+        return bool(request.forget) and self._owner.writer.is_full

@@ -1,0 +1,51 @@
+"""Which records could a file be carrying on? The ledger finds them by path, and this otherwise."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from wordstorm.model.files import FileRecord
+from wordstorm.model.ids import FileId
+from wordstorm.model.rotation import is_ordinary, name_of
+
+K = TypeVar("K")
+
+
+class Lookups:
+    """Call `discard` before a record's version changes, and `add` afterwards."""
+
+    def __init__(self, records: Iterable[FileRecord]) -> None:
+        self.by_inode: dict[int | None, FileRecord] = {}
+        self.by_series: dict[bytes, dict[FileId, FileRecord]] = {}  # the last to change is last
+        self.undecided: dict[FileId, FileRecord] = {}  # that have departed, or seem to have
+        self.by_new_path: dict[bytes | None, FileRecord] = {}  # those that were seen to be renamed
+        for record in records:
+            if record.state not in {"done", "lost"}:
+                self.add(record)
+
+    def add(self, record: FileRecord) -> None:
+        version, departure = record.version, record.version.departure
+        if version.inode is not None:
+            self.by_inode[version.inode] = record
+        if not is_ordinary(version.path):
+            self.by_series.setdefault(name_of(version.path).series, {})[record.id] = record
+        if departure and not departure.outcome:
+            self.undecided[record.id] = record
+            if departure.renamed_to:
+                self.by_new_path[departure.renamed_to] = record
+
+    def discard(self, record: FileRecord) -> None:
+        version = record.version
+        _discard(self.by_inode, version.inode, record)
+        if not is_ordinary(version.path):
+            series = name_of(version.path).series
+            _discard(self.by_series.get(series, {}), record.id, record)
+            if not self.by_series.get(series):
+                self.by_series.pop(series, None)
+        if version.departure:
+            _discard(self.undecided, record.id, record)
+            _discard(self.by_new_path, version.departure.renamed_to, record)
+
+
+def _discard(records: dict[K, FileRecord], key: K, record: FileRecord) -> None:
+    if records.get(key) is record:
+        del records[key]

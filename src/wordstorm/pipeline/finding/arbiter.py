@@ -1,0 +1,112 @@
+"""When is departed text judged? Once every partition has read the folder up to that moment.
+
+Only the first partition's spout has an arbiter, so all the ledgers get one decision between them.
+It works in a thread of its own, and shares nothing with the spout but Redis.
+"""
+
+import math
+import time
+from collections.abc import Container, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from wordstorm.model.errors import WordstormError
+from wordstorm.pipeline.commit.owner import Owner
+from wordstorm.pipeline.finding.hearing import Hearings
+from wordstorm.pipeline.finding.tracker import Tracker
+from wordstorm.store import verdicts
+from wordstorm.store.keys import Keys
+from wordstorm.store.verdicts import State
+
+_POLL_SECONDS, _AWAITED_POLL_SECONDS = 0.5, 0.01
+_MOST_SEQUELS = 4
+# Of a core: while there are undecided versions, and while there are only gone files to match.
+_SHARE_BUSY, _SHARE_IDLE = 0.3, 0.02
+
+
+class Arbiter:
+    def __init__(
+        self, root: bytes, owner: Owner, tracker: Tracker, partitions: Sequence[Keys]
+    ) -> None:
+        self._owner, self._tracker, self._clock = owner, tracker, owner.writer.clock
+        self._partitions = [(owner.writer.client.at(it), it) for it in partitions]
+        self._hearings = Hearings(root, owner.settings, self._partitions)
+        self._thread = ThreadPoolExecutor(1)
+        self._running: Future[None] | None = None
+        self._poll_at = self._rested_at = -math.inf
+        self._open: tuple[float, int] | None = None  # until when, and how many sequels may follow
+        self._has_sequel, self._latest_at, self._cost_seconds = False, math.inf, 0.0
+        self._heard_changes: list[int] = []
+        self.judged_until = self.verdicts_sent_at = self._heard_until = -math.inf
+        self.found_none_at = -math.inf  # when it last saw that nothing at all has departed
+        self.problem: str | None = None
+
+    @property
+    def is_at_work(self) -> bool:
+        return self._open is not None
+
+    def step(self, *, is_awaited: bool) -> None:
+        owner, now = self._owner, self._clock()
+        if self._running:
+            if not wait([self._running], _AWAITED_POLL_SECONDS * is_awaited).done:
+                return
+            running, self._running = self._running, None
+            try:
+                running.result()
+                self.problem = None
+            except WordstormError as error:
+                self.problem = f"files that have moved may count twice for now: {error}"
+            is_urgent = (is_awaited or self.is_at_work) and not self.problem
+            self._poll_at = now + (_AWAITED_POLL_SECONDS if is_urgent else _POLL_SECONDS)
+        has_departed = (
+            owner.ledger.sums["gone"] or owner.ledger.replaced or owner.lifecycle.lookups.undecided
+        )
+        if len(self._partitions) == 1 and not has_departed:
+            self.found_none_at, self._open = now, None
+        elif now >= self._poll_at or (is_awaited and not self.problem):
+            self._running = self._thread.submit(self._poll, self._tracker.rotated, is_awaited)
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _poll(self, rotated: Container[bytes], is_awaited: bool) -> None:
+        now, states = self._clock(), [verdicts.read_state(*it) for it in self._partitions]
+        if any(it.open_verdicts for it in states):
+            return
+        has_undecided = any(it.progress.undecided for it in states)
+        if not has_undecided and not any(it.gone for it in states):
+            self.found_none_at, self._open = now, None
+            return
+        self._ask_for_scans(states)
+        if self._open:
+            until, sequels = self._open
+            if sequels and (self._has_sequel or has_undecided):
+                self._hear(until, sequels - 1, states, rotated)
+            else:
+                self.judged_until, self._open = until, None
+            return
+        until = min(it.progress.read_until for it in states)
+        is_unchanged = [it.changes for it in states] == self._heard_changes
+        if is_unchanged and not has_undecided and self._heard_until >= self._latest_at:
+            self.judged_until = max(self.judged_until, until)
+            return
+        rest = self._cost_seconds / (_SHARE_BUSY if has_undecided else _SHARE_IDLE)
+        if until > self._heard_until and (is_awaited or now >= self._rested_at + rest):
+            self._hear(until, _MOST_SEQUELS, states, rotated)
+
+    def _hear(
+        self, until: float, sequels: int, states: list[State], rotated: Container[bytes]
+    ) -> None:
+        began = time.thread_time()
+        sent, self._has_sequel, self._latest_at = self._hearings.hold(until, states, rotated)
+        self._heard_changes, self._heard_until = [it.changes for it in states], until
+        self._cost_seconds, self._rested_at = time.thread_time() - began, self._clock()
+        if sent:
+            self._open, self.verdicts_sent_at = (until, sequels), self._clock()
+        else:
+            self.judged_until, self._open = until, None
+
+    def _ask_for_scans(self, states: list[State]) -> None:
+        wanted = max(it.progress.wanted_until for it in states)
+        for partition, state in zip(self._partitions, states, strict=True):
+            if state.progress.read_until < wanted:
+                verdicts.ask_for_scan(*partition, wanted)

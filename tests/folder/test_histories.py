@@ -1,0 +1,52 @@
+"""The same history gives what its writer meant: running or stopped, in one partition or three."""
+
+import contextlib
+import random
+import time
+
+import pytest
+
+from support.waiting import until
+from support.writers import Writer
+from wordstorm.pipeline.tuning import Tuning
+
+STEPS = 8
+SEEDS = [
+    0,
+    *(pytest.param(it, marks=pytest.mark.slow) for it in range(1, 6)),
+]
+
+
+def settle_by_events(pipeline, totals):
+    """Nobody calls `wait`, and no periodic scan falls due."""
+    for _ in range(2):  # the totals can be right by chance before the files have been read
+        pipeline.run_for(2)
+        with contextlib.suppress(AssertionError):  # the caller says what differs
+            until(lambda: pipeline.totals() == totals or pipeline.run_for(1), 10)
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+@pytest.mark.parametrize("watching", ["events alone", "events and wait", "scans alone", "stopped"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_history_counts_as_its_writer_meant(start, seed, watching, partitions):
+    tuning = Tuning(scan_seconds=300 if watching == "events alone" else 5)
+    pipeline = start(partitions=partitions, tuning=tuning, events="events" in watching)
+    writer, pauses = Writer(pipeline.folder, seed), random.Random(seed)
+    pipeline.settle()
+    for _ in range(STEPS):
+        pipeline.idle(90)
+        pipeline.run_for(0.3)
+        if watching == "stopped":
+            pipeline.close()
+        for _ in writer.step():
+            if watching != "stopped" and pauses.random() < 0.5:
+                time.sleep(0.005)
+                pipeline.run_for(0.2)
+        if watching == "stopped":
+            pipeline.restart()
+        if watching == "events alone":
+            settle_by_events(pipeline, writer.totals())
+        else:
+            pipeline.settle()
+        found, meant = pipeline.totals(), writer.totals()
+        assert (found - meant, meant - found) == ({}, {}), "; ".join(writer.story[-14:])
