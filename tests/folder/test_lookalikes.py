@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from support import oracle
+from support.waiting import until
 from wordstorm.source.routing import partition_of
 
 HEADER = "".join(f"shared header line {n:03}\n" for n in range(90))
@@ -244,3 +245,20 @@ def test_a_link_to_the_folder_that_is_pointed_elsewhere_is_a_problem(wordstorm, 
         assert "-i rel1 --reattach" in wordstorm.json("status")["problems"][0]
     wordstorm("run", link, "--once", "-i", "rel1", "--reattach")
     assert [it["word"] for it in wordstorm.json("top")] == ["rel2"]
+
+
+def test_a_log_whose_copy_is_deleted_before_it_is_judged_counts_once(start):
+    """A stalled partition holds the verdict up, and a hundred other generations come between."""
+    pipeline = start(partitions=2)
+    pipeline.settle({"one/app.log": day(1, "monday")})
+    pipeline.stalled = {1 - partition_of(b"app.log", 2)}
+    (pipeline.folder / "one/app.log").unlink()
+    pipeline.run_for(3)
+    pipeline.write({f"other/app.log.{n}": f"other{n}" for n in range(1, 101)})
+    until(lambda: pipeline.run_for(1) or len(pipeline.index.files("counted")) == 100)
+    pipeline.write({"two/app.log.7.gz": gzip.compress(f"{day(1, 'monday')}closing".encode())})
+    until(lambda: pipeline.run_for(1) or "closing" in pipeline.totals())
+    (pipeline.folder / "two/app.log.7.gz").unlink()
+    pipeline.stalled = set()
+    pipeline.settle()
+    assert (pipeline.totals()["monday"], pipeline.totals()["closing"]) == (30, 1)

@@ -8,7 +8,7 @@ from itertools import permutations
 
 from wordstorm.identity.rules import departure_of
 from wordstorm.model.rotation import name_of
-from wordstorm.model.versions import CHECKSUM_BYTES, Version
+from wordstorm.model.versions import Version
 
 
 @dataclass(slots=True)
@@ -27,9 +27,8 @@ def sizes_to_hash(versions: Sequence[Version]) -> Iterator[tuple[Version, set[in
                 alike.sizes.add(old.content.size)
                 alike.first_noticed_at = min(alike.first_noticed_at, old.origin.noticed_at)
     for new in versions:
-        openings, sizes = new.content.openings, set[int]()
-        starts = [openings[:end] for end in range(0, len(openings) + 1, CHECKSUM_BYTES)]
-        for key in departed.keys() & _keys(new, starts):
+        sizes = set[int]()
+        for key in departed.keys() & _keys(new, new.content.all_openings()):
             if key == new.inode or new.origin.noticed_at > departed[key].first_noticed_at:
                 sizes.update(it for it in departed[key].sizes if it < new.content.size)
         if sizes:

@@ -37,6 +37,10 @@ class Content(msgspec.Struct, array_like=True, frozen=True, gc=False):
     def has_bytes(self) -> bool:
         return self.digest not in (b"", _DIGEST_OF_NOTHING)
 
+    def all_openings(self) -> list[bytes]:
+        """Return the `openings` that a shorter file has, if this begins with it."""
+        return [self.openings[:end] for end in range(0, len(self.openings) + 1, CHECKSUM_BYTES)]
+
 
 class Arrival(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """Some bytes came to `path` between two moments."""

@@ -60,14 +60,16 @@ class Identifier:
             self._require_unlocked(own)
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
-        if not (relatives := self._relatives(arrival)):
+        relatives, lookups = self._relatives(arrival), self._lifecycle.lookups
+        # A generation can be deleted before any hearing, so what it begins with is noted now.
+        sizes = lookups.departed_sizes(arrival) if arrival.content.sample else set()
+        if not (relatives or sizes):
             return Identity(self._lifecycle.create(item.path, arrival))
 
         ids = [it.version.id for it in relatives]
-        if any(found.begins_with(it.content) is None for it in relatives):
-            found = yield from reading.fingerprint(
-                {it.content.size for it in relatives}, wait=Wait.TURN
-            )
+        sizes.update(it.content.size for it in relatives if found.begins_with(it.content) is None)
+        if not sizes <= found.prefixes.keys():
+            found = yield from reading.fingerprint({*sizes, *found.prefixes}, wait=Wait.TURN)
         kept_lines = Counter[int]()
         if own and own.is_in_place and own.content.sample and not found.error:
             kept_lines = yield from _kept_lines(own.content.sample, reading)
@@ -81,7 +83,8 @@ class Identifier:
             raise UnsettledError
 
         held = [it for it in relatives if found.begins_with(it.content)]
-        arrival = replace(arrival, prefixes=tuple({it.content.digest for it in held}))
+        prefixes = {it for it in found.prefixes.values() if it in lookups.departed_digests}
+        arrival = replace(arrival, prefixes=(*prefixes, *{it.content.digest for it in held}))
         successor = None
         if own:
             signs = successors.Signs(kept_lines, item.signature is None, item.came_from_folder)
