@@ -103,7 +103,8 @@ def test_files_that_have_moved_on_stay_out_of_the_spouts_memory_and_in_the_index
 @pytest.mark.parametrize("logs", [4, pytest.param(200, marks=pytest.mark.slow)])
 def test_many_growing_logs_each_cost_what_was_added(start, monkeypatch, logs):
     monkeypatch.setattr("wordstorm.pipeline.reading.checkpoints._MOST_BYTES", logs * 100_000)
-    pipeline, read, pread = start(compact=True), [], os.pread
+    unchecked = Tuning(check_seconds=3600)  # or their middles would be hashed again, now and then
+    pipeline, read, pread = start(compact=True, tuning=unchecked), [], os.pread
     pipeline.settle({f"worker.{n}.log": f"log{n} {'padding' * 140}\n" * 2000 for n in range(logs)})
     monkeypatch.setattr(os, "pread", lambda *given: read.append(pread(*given)) or read[-1])
     for ticks in range(1, 4):

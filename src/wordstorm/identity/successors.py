@@ -57,8 +57,8 @@ def successor_of(old: Version, new: Version, held: Sequence[Version], signs: Sig
 
 
 def has_last_line(log: Sample, copy: Sample) -> bool:
-    """Is the copy's last line among the log's last ones?"""
-    return any(it in _each(log.last_lines) for it in _each(copy.last_lines)[-1:])
+    """Is the copy's last whole line among the log's last ones? It may end in half of another."""
+    return any(it in _each(log.last_lines) for it in _each(copy.last_lines)[-2:])
 
 
 def _may_be_another_day(old: Content, new: Content) -> bool:
