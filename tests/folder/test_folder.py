@@ -338,6 +338,7 @@ def test_nothing_in_the_folder_is_touched(pipeline):
     assert listing() == before
 
 
+@pytest.mark.slow
 def test_a_file_that_never_stops_growing_keeps_moving_and_starves_no_other(pipeline):
     pipeline.write({"other.txt": "other"})
     seen = set()

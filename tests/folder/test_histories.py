@@ -25,7 +25,7 @@ def settle_by_events(pipeline, totals):
             until(lambda: pipeline.totals() == totals or pipeline.run_for(1), 10)
 
 
-@pytest.mark.parametrize("partitions", [1, 3])
+@pytest.mark.parametrize("partitions", [1, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("watching", ["events alone", "events and wait", "scans alone", "stopped"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_history_counts_as_its_writer_meant(start, seed, watching, partitions):

@@ -109,6 +109,7 @@ def test_a_generation_that_is_slowly_compressed_over_loses_no_day(pipeline, shel
     assert shell(": > app.log") == words(monday, tuesday)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["app-2026-01-01.log", "app.log.1"])
 def test_a_generation_that_is_restored_counts_once(pipeline, shell, name):
     pipeline.settle({name: day(1, "monday")})
@@ -152,6 +153,7 @@ def test_a_document_with_log_in_its_name_is_saved_like_any_other(shell):
         assert shell(f"mv travel-log.md ../backup; echo {text} > travel-log.md") == words(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".1", ".old", "-20260101", ".2.gz"])
 def test_a_rotated_name_does_not_change_a_files_format(pipeline, shell, suffix):
     pipeline.settle({"ev.jsonl": '{"text": "rain"}\n', "p.html": "<b>gale</b>"})

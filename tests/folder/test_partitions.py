@@ -308,6 +308,7 @@ def test_done_dir_counts_each_drop_once_though_its_directory_moves(start, tmp_pa
     assert len(oracle.texts_in(tmp_path / "done")) == 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_running", [True, False])
 def test_forget_finds_its_files_in_any_partition(divided, is_running):
     bracketed = next(

@@ -122,6 +122,7 @@ def test_expired_text_stays_so_in_another_partition(start, days):
     check(pipeline, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", [SMALL, Tuning()], ids=["small pieces", "large ones"])
 def test_by_date_each_record_leaves_at_its_own_time(start, days, tuning):
     pipeline, ages = start(keep="7d", keep_by="date", tuning=tuning), [3, 9, 1, 5, 30, 3]
@@ -189,6 +190,7 @@ def test_expiry_makes_room_in_a_full_redis(start, days, tmp_path):
         assert pipeline.totals() == {}
 
 
+@pytest.mark.slow
 def test_a_keep_that_is_no_duration_changes_nothing(wordstorm, tmp_path):
     for given in ("7", "7days", "0d", "-1d", ""):
         assert "is no duration" in wordstorm.refusal("run", tmp_path, f"--keep={given}", status=2)

@@ -83,6 +83,7 @@ def test_no_cut_changes_a_document(name, options, data, piece_bytes, chunk_bytes
     assert documents(*file, piece_bytes, chunk_bytes) == documents(*file, 10**6, 10**6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("root", ["TEI", "doc"])
 @pytest.mark.parametrize("options", [{}, {"select": "hi"}, {"words": "tab"}], ids=str)
 @given(parts=st.lists(INLINE, min_size=4, max_size=20), piece_bytes=st.integers(1, 30))

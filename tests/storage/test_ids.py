@@ -17,6 +17,7 @@ def skip_to(pipeline, next_id):
             pipeline.client.hset(keys.stats, "next_id", next_id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("partitions", [1, 2])
 @pytest.mark.parametrize("next_id", [2**31 - 2, 2**32 - 2, 2**36 - 2, 2**40 - 100])
 def test_large_ids_are_counted_as_small_ones(start, next_id, partitions):

@@ -35,6 +35,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_verify_names_damage_and_repair_mends_it(pipeline, damage):
     (verb, key, *arguments), named = DAMAGE[damage]

@@ -61,6 +61,7 @@ def test_from_starting_to_stopped_and_on_again(wordstorm, page, tmp_path):
         assert [it["name"] for it in wordstorm.json("indexes")] == ["named"]
 
 
+@pytest.mark.slow
 def test_an_index_whose_topology_is_starting_says_so(pipeline, visit, redis):
     pipeline.settle({"a.txt": "rain"})
     pipeline.client.delete(pipeline.keys.lease)

@@ -157,6 +157,7 @@ def test_lines_are_sorted_and_sampled_and_fields_compared(texts, visit):
     )
 
 
+@pytest.mark.slow
 def test_what_matches_nothing_says_so(start, visit):
     pipeline = start(record="li", key="b", value="i")
     pipeline.settle({"north/a.html": "<ul><li><b>tom</b> <i>jerry</i></li></ul>"})

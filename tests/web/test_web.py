@@ -142,6 +142,7 @@ def test_a_long_answer_never_passes_through_the_servers_memory(varied):
     assert most - before < size / 4
 
 
+@pytest.mark.slow
 def test_work_stops_when_its_client_has_gone(varied):
     assert requests.get(f"{varied.address}/api/ngrams?size=5&n=1").ok
     (worker,) = descendants(varied, "to_process")
