@@ -28,6 +28,8 @@ class Edits(Storm):
         self.history, self.known = history.History(mirror), {}
         for number, some in enumerate(files):
             self.create(some, records=number % 2)
+        if files:
+            self.race_for_the_first_block()
         self.become_quiet()
         self.save()
 
@@ -107,6 +109,7 @@ class Logs(Storm):
             self.append(1, 0)
             self.log.rotate()
         self.append(2, 0)
+        self.race_for_the_first_block()
         self.become_quiet()
         self.save()
 
@@ -176,6 +179,8 @@ class Drops(Storm):
         self.start(compact=False, events=events, collecting=True)
         self.dropped, self.directory = [], self.folder / "in"
         self.directory.mkdir()
+        self.drop("a.txt", [], 0)
+        self.race_for_the_first_block()
         self.save()
 
     def note_quiet(self):

@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from support import oracle
 from support.interruptions import before_any_next, failing_splits
 from support.pipeline import Pipeline
+from support.waiting import until
 from wordstorm.admin.verify.run import verify
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store.connection import Connection
@@ -99,19 +100,38 @@ class Storm(RuleBasedStateMachine):
             with failing_splits(b"\0" if first_fails else b""):
                 self.pipeline.split(task)
 
-        self.spout(2)
-        tickets = ((it, self.pipeline.keys.ticket(it.task)) for it in self.tasks)
-        if task := pick_from([it for it, key in tickets if self.pipeline.client.exists(key)], pick):
+        self.spout(0.2)
+        if task := pick_from(self.open_tasks(), pick):
             with (
                 failing_splits(b"" if first_fails else b"\0"),
                 self.racing("two attempts", Connection, "commit", overtake),
             ):
                 self.pipeline.split(task)
 
+    def open_tasks(self):
+        tickets = ((it, self.pipeline.keys.ticket(it.task)) for it in self.tasks)
+        return [it for it, key in tickets if self.pipeline.client.exists(key)]
+
+    def race_for_the_first_block(self):
+        """Whether a random rule finds an open task depends on real time. This waits for them."""
+
+        def race_for_shards():
+            for task in self.tasks:
+                if task.kind != "update":
+                    self.pipeline.deliver(task)
+            self.spout(0.2)
+            self.all_updates_race_for_their_shards()
+            return "two updates" in self.races
+
+        if "two attempts" not in self.races:
+            until(lambda: self.spout(0.2) or self.open_tasks())
+            self.two_attempts_race_and_split_differently(0, first_fails=True)
+            until(race_for_shards)
+
     @rule()
     def all_updates_race_for_their_shards(self):
         shares = [share for task in self.tasks for share in self.pipeline.split(task)]
-        for one, other in itertools.permutations(shares, 2):
+        for one, other in itertools.product(reversed(shares), shares):
             if one.shard == other.shard:
                 with self.racing(
                     "two updates",
