@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import time
 
 import pytest
 
@@ -11,6 +10,13 @@ from support.writers import Writer
 from wordstorm.pipeline.tuning import Tuning
 
 STEPS = 8
+EVENTS = {
+    "events alone": True,
+    "events and wait": True,
+    "late events": "late",
+    "scans alone": False,
+    "stopped": False,
+}
 SEEDS = [
     0,
     *(pytest.param(it, marks=pytest.mark.slow) for it in range(1, 6)),
@@ -26,12 +32,17 @@ def settle_by_events(pipeline, totals):
 
 
 @pytest.mark.parametrize("partitions", [1, pytest.param(3, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("watching", ["events alone", "events and wait", "scans alone", "stopped"])
+@pytest.mark.parametrize("watching", EVENTS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_history_counts_as_its_writer_meant(start, seed, watching, partitions):
     tuning = Tuning(scan_seconds=300 if watching == "events alone" else 5)
-    pipeline = start(partitions=partitions, tuning=tuning, events="events" in watching)
+    pipeline = start(partitions=partitions, tuning=tuning, events=EVENTS[watching])
     writer, pauses = Writer(pipeline.folder, seed), random.Random(seed)
+
+    def await_prompt_events():
+        if EVENTS[watching] is True:
+            pipeline.await_events()
+
     pipeline.settle()
     for _ in range(STEPS):
         pipeline.idle(90)
@@ -40,13 +51,17 @@ def test_a_history_counts_as_its_writer_meant(start, seed, watching, partitions)
             pipeline.close()
         for _ in writer.step():
             if watching != "stopped" and pauses.random() < 0.5:
-                time.sleep(0.005)
+                await_prompt_events()
                 pipeline.run_for(0.2)
+        await_prompt_events()
         if watching == "stopped":
             pipeline.restart()
         if watching == "events alone":
             settle_by_events(pipeline, writer.totals())
         else:
+            pipeline.settle()
+        if watching == "late events":
+            pipeline.await_events()
             pipeline.settle()
         found, meant = pipeline.totals(), writer.totals()
         assert (found - meant, meant - found) == ({}, {}), "; ".join(writer.story[-14:])

@@ -153,7 +153,7 @@ def test_a_log_that_is_rotated_out_of_the_folder_or_its_globs_stays(start, tmp_p
         if options == "compress":
             pipeline.spout.pause()
         logrotate(log, f"create\n{options}", tmp_path)
-        time.sleep(0.6 * (day == 0))  # for which watchdog waits, to see where a file went
+        pipeline.await_events()
     pipeline.settle({"app.log": "day3"})
     assert pipeline.totals() == once("day0", "day1", "day2", "day3")
 
@@ -429,6 +429,23 @@ def test_a_late_event_does_not_make_one_day_an_edit_of_another(start):
     paths = (str(pipeline.folder / it / "app.log.2") for it in ("one", "two"))
     pipeline.spout._watch.dispatch(FileMovedEvent(*paths))
     pipeline.check({"one/app.log.2": "monday", "two/app.log.2": "tuesday"})
+
+
+@pytest.mark.parametrize("how", ["renamed", "deleted", "moved out"])
+def test_an_event_that_comes_after_the_next_day_was_read_does_not_double_that(start, how):
+    pipeline = start(events="late")
+    pipeline.settle({"app.log": "monday\n", "app.log.2": "saturday\n"})
+    log = pipeline.folder / "app.log"
+    if how == "deleted":
+        log.unlink()
+    else:
+        log.rename(log.with_name("app.log.1") if how == "renamed" else log.parent.with_name("out"))
+    pipeline.settle({"app.log": "tuesday morning\n"})
+    with log.open("a") as file:
+        file.write("evening\n")
+    pipeline.await_events()
+    pipeline.settle()
+    assert pipeline.totals() == Counter(["saturday", "monday", "tuesday", "morning", "evening"])
 
 
 def test_a_backup_that_is_kept_counts_and_a_logs_stays_when_it_is_deleted(pipeline):

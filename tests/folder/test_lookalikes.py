@@ -5,7 +5,6 @@ import os
 import random
 import shutil
 import subprocess
-import time
 from collections import Counter
 
 import pytest
@@ -37,8 +36,7 @@ def shell(pipeline, watching):
         subprocess.run(["sh", "-ec", command], cwd=pipeline.folder, check=True)
         if watching == "stopped":
             pipeline.restart()
-        elif ".." in command:
-            time.sleep(0.55)  # for which watchdog holds events back, to see where a file went
+        pipeline.await_events()
         pipeline.settle()
         return pipeline.totals()
 

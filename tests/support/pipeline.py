@@ -9,12 +9,13 @@ import os
 import secrets
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
 from support import oracle
+from support.waiting import until
 from wordstorm.admin.verify.run import verify
 from wordstorm.model.clock import steady_time
 from wordstorm.model.errors import WordstormError
@@ -52,12 +53,47 @@ class Deaf(Watch):
         pass
 
 
+class Traced(Watch):
+    """Notes the last of the marks that `Pipeline.await_events` leaves in the folder."""
+
+    mark = None
+
+    def dispatch(self, event):
+        if (name := os.path.basename(event.src_path)).startswith(".mark-"):
+            self.mark = name
+        else:
+            self.hear(event)
+
+    def hear(self, event):
+        super().dispatch(event)
+
+    def catch_up(self):
+        pass
+
+
+class Late(Traced):
+    """Like a busy machine, on which a file can be read before its events come."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self._held = deque()
+
+    def hear(self, event):
+        self._held.append(event)
+
+    def catch_up(self):
+        while self._held:
+            super().hear(self._held.popleft())
+
+
 class Pipeline:
     def __init__(self, redis, folder, *, tuning=None, events=True, **settings):
+        """`events` is True, False or "late". Late ones come only with `await_events`."""
         self.folder, self.client, self.name = folder, redis.client, f"test-{secrets.token_hex(4)}"
         self.config = TopologyConfig(str(folder), redis.url, self.name, settings, self.name)
         self.store, self.keys = self.config.client(), self.config.keys()
-        self.tuning, self._watch = tuning or Tuning(), Watch if events else Deaf
+        self.tuning, self._watches = tuning or Tuning(), []
+        self._watch_kind = {True: Traced, False: Deaf, "late": Late}[events]
         self._splitter = functools.cache(lambda tag: Splitter(*self._partition(tag)))
         self._counter = ShardCounter(self._partition)
         self.partitions, self.stalled = (
@@ -79,6 +115,20 @@ class Pipeline:
 
     def _partition(self, tag):
         return self.store.at(Keys(self.name, tag)), Keys(self.name, tag)
+
+    def _watch(self, *arguments):
+        self._watches.append(self._watch_kind(*arguments))
+        return self._watches[-1]
+
+    def await_events(self):
+        """They come by the real clock, and watchdog can hold them back for half a second."""
+        watches = [it for it in self._watches if it._observer]
+        mark = self.folder / f".mark-{secrets.token_hex(4)}"
+        mark.touch()
+        mark.unlink()
+        until(lambda: all(it.mark == mark.name for it in watches), 30, "the events come")
+        for watch in watches:
+            watch.catch_up()
 
     @property
     def spout(self):

@@ -10,7 +10,6 @@ import os
 import random
 import shutil
 import subprocess
-import time
 from collections import Counter
 
 from support import oracle
@@ -81,8 +80,6 @@ class Writer:
         backup = path.rename(self.chance.choice([f"{path}~", f"{path}.bak", outside]))
         path.write_text(self._text())
         backup.unlink()
-        if backup == outside:
-            time.sleep(0.55)  # for which watchdog holds events back, to see where a file went
 
     def rename(self):
         self._take().rename(self._new_path())

@@ -58,6 +58,8 @@ class Identifier:
         own = self._files.get(item.path)
         if own and _only_grew(own, reading.status, found):
             self._require_unlocked(own)
+            if own.version.departure:  # by a late event, which was about the file before it
+                self._lifecycle.set_departure(own, None)
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
         relatives, lookups = self._relatives(arrival), self._lifecycle.lookups
@@ -211,7 +213,7 @@ class Identifier:
 
 def _only_grew(own: FileRecord, status: os.stat_result, found: Fingerprint) -> bool:
     """Is it the same file in the same place, with the bytes that it had and perhaps more?"""
-    if not own.is_in_place or own.version.departure or not found.begins_with(own.content):
+    if not own.is_in_place or not found.begins_with(own.content):
         return False
     if own.signature is None or own.signature[3] != status.st_ino:
         return False
