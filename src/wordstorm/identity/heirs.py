@@ -80,8 +80,8 @@ class _Matching:
         group = sorted(group, key=lambda it: (-it.inode_since, it.id))
         self._pair_by(lambda it: it.inode and (it.inode, it.modified), group, heirs, _newest_first)
         for old in group:
-            lent_to = rules.departure_of(old).lent_to
-            self._pair_with_first(old, [free[lent_to]] if lent_to in free else [])
+            taken_over_by = rules.departure_of(old).taken_over_by
+            self._pair_with_first(old, [free[taken_over_by]] if taken_over_by in free else [])
         generations = [it for it in heirs if name_of(it.path).age]
         self._pair_by(lambda it: it.inode, group, generations, _older_names)
         self._pair_by(lambda it: (it.path, it.content.digest), group, heirs, _newest_first)
@@ -113,7 +113,7 @@ class _Matching:
 
     def _pair_with_first(self, old: Version, heirs: Iterable[Version]) -> Version | None:
         for new in heirs:
-            if self._is_open(old, new) and rules.may_inherit(old, new):
+            if self._may_pair(old, new) and rules.may_inherit(old, new):
                 self.heirs[old.id], self._ancestors[new.id] = new, old
                 return new
         return None
@@ -124,10 +124,10 @@ class _Matching:
         generations = _by(lambda it: name_of(it.origin.path).live_path, sampled)
         for old in logs:
             for new in generations.get(old.path, ()):
-                if self._is_open(old, new) and rules.is_early_copy(old, new):
+                if self._may_pair(old, new) and rules.is_early_copy(old, new):
                     self.heirs[old.id], self._ancestors[new.id] = new, old
 
-    def _is_open(self, old: Version, new: Version) -> bool:
+    def _may_pair(self, old: Version, new: Version) -> bool:
         """Are both still unpaired, and would pairing them make no circle?"""
         if old.id in self.heirs or new.id in self._ancestors:
             return False

@@ -18,7 +18,7 @@ def departure_of(version: Version) -> Departure:
 
 def may_inherit(old: Version, new: Version) -> bool:
     """`new` must hold the bytes of `old`."""
-    if departure_of(old).lent_to == new.id or is_very_file(old, new):
+    if departure_of(old).taken_over_by == new.id or is_very_file(old, new):
         return True
     if _was_on_record_throughout(old, new):
         return True

@@ -65,7 +65,7 @@ class Departure(msgspec.Struct, array_like=True, frozen=True, gc=False):
     renamed_to: bytes | None = None  # the last name that events gave it
     was_deleted: bool = False  # under any name, before another file took its path
     successor: Successor | None = None  # what took its path, unless that stayed empty for a while
-    lent_to: VersionId | None = None  # the version that has taken over its stored pieces
+    taken_over_by: VersionId | None = None  # the version that has taken over its stored pieces
     # It is judged once the folder has been read up to this moment. None while it may yet be back.
     due_at: float | None = None
     outcome: Literal["gone", "rotated away"] | None = None  # once it has been judged, and kept

@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from wordstorm.model.errors import WordstormError
 from wordstorm.pipeline.commit.owner import Owner
-from wordstorm.pipeline.finding.hearing import Hearings
+from wordstorm.pipeline.finding.rounds import Rounds
 from wordstorm.pipeline.finding.tracker import Tracker
 from wordstorm.store import verdicts
 from wordstorm.store.keys import Keys
@@ -29,12 +29,12 @@ class Arbiter:
     ) -> None:
         self._owner, self._tracker, self._clock = owner, tracker, owner.writer.clock
         self._partitions = [(owner.writer.client.at(it), it) for it in partitions]
-        self._hearings = Hearings(root, owner.settings, self._partitions)
+        self._rounds = Rounds(root, owner.settings, self._partitions)
         self._thread = ThreadPoolExecutor(1)
         self._running: Future[None] | None = None
         self._poll_at = self._rested_at = -math.inf
         self._open: tuple[float, int] | None = None  # until when, and how many sequels may follow
-        self._has_sequel, self._latest_at, self._cost_seconds = False, math.inf, 0.0
+        self._needs_follow_up, self._latest_at, self._cost_seconds = False, math.inf, 0.0
         self._heard_changes: list[int] = []
         self.judged_until = self.verdicts_sent_at = self._heard_until = -math.inf
         self.found_none_at = -math.inf  # when it last saw that nothing at all has departed
@@ -79,7 +79,7 @@ class Arbiter:
         self._ask_for_scans(states)
         if self._open:
             until, sequels = self._open
-            if sequels and (self._has_sequel or has_undecided):
+            if sequels and (self._needs_follow_up or has_undecided):
                 self._hear(until, sequels - 1, states, rotated)
             else:
                 self.judged_until, self._open = until, None
@@ -97,7 +97,7 @@ class Arbiter:
         self, until: float, sequels: int, states: list[State], rotated: Container[bytes]
     ) -> None:
         began = time.thread_time()
-        sent, self._has_sequel, self._latest_at = self._hearings.hold(until, states, rotated)
+        sent, self._needs_follow_up, self._latest_at = self._rounds.judge(until, states, rotated)
         self._heard_changes, self._heard_until = [it.changes for it in states], until
         self._cost_seconds, self._rested_at = time.thread_time() - began, self._clock()
         if sent:

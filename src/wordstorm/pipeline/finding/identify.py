@@ -63,7 +63,7 @@ class Identifier:
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
         relatives, lookups = self._relatives(arrival), self._lifecycle.lookups
-        # A generation can be deleted before any hearing, so what it begins with is noted now.
+        # A generation can be deleted before any verdict, so what it begins with is noted now.
         sizes = lookups.departed_sizes(arrival) if arrival.content.sample else set()
         if not (relatives or sizes):
             return Identity(self._lifecycle.create(item.path, arrival))
@@ -189,7 +189,9 @@ class Identifier:
         if rules.is_very_file(old, arrival) or not record.has_counts:
             version = as_heir(version, old)
         else:  # the arbiter may know of a nearer ancestor, so it has the last word on this one
-            lent = replace(departure, lent_to=arrival.id, due_at=arrival.inode_since, outcome=None)
+            lent = replace(
+                departure, taken_over_by=arrival.id, due_at=arrival.inode_since, outcome=None
+            )
             self._lifecycle.remember(Replaced(replace(old, departure=lent), []))
         if not record.is_in_place:
             self._lifecycle.change(record, "count" if record.has_counts else "read")

@@ -1,7 +1,7 @@
-"""One hearing: read every ledger, ask `decide`, and send each partition its verdicts.
+"""One round of judging: read every ledger, ask `decide`, and send each partition its verdicts.
 
 An heir first takes note of its ancestors. One in another partition is dropped only by a later
-hearing, once that note is saved. So no crash or failover leaves a file in no partition.
+round, once that note is saved. So no crash or failover leaves a file in no partition.
 """
 
 import os
@@ -36,18 +36,18 @@ class _Entry(NamedTuple):
 
 class Outcome(NamedTuple):
     verdicts: int
-    has_sequel: bool  # another hearing must follow, once they have been carried out
+    needs_follow_up: bool  # another round must follow, once they have been carried out
     latest_at: float  # of all that is on record, heard or not
 
 
-class Hearings:
+class Rounds:
     """For one thread at a time. It needs only the partitions' Redis, and the folder."""
 
     def __init__(self, root: bytes, settings: Settings, partitions: Sequence[Partition]) -> None:
         self._root, self._settings, self._partitions = root, settings, partitions
         self._prefixes: dict[VersionId, dict[int, bytes]] = {}  # that have been read, by size
 
-    def hold(self, until: float, states: Sequence[State], rotated: Container[bytes]) -> Outcome:
+    def judge(self, until: float, states: Sequence[State], rotated: Container[bytes]) -> Outcome:
         """Judge all that was due by `until`. `states` must have been read first."""
         entries = self._read_ledgers()
         every = [it.version for it in entries.values()]
@@ -63,7 +63,7 @@ class Hearings:
         self._send(plan.drops)
         sent = sum(map(len, [*plan.verdicts.values(), *plan.drops.values()]))
         moments = (max(it.inode_since, (it.departure and it.departure.due_at) or 0) for it in every)
-        return Outcome(sent, plan.has_sequel, max(moments, default=0))
+        return Outcome(sent, plan.needs_follow_up, max(moments, default=0))
 
     def _send(self, by_partition: Mapping[int, Mapping[VersionId, Verdict]]) -> None:
         for number, some in by_partition.items():
@@ -132,7 +132,7 @@ class _Plan:
         # These wait until the partitions of their heirs are saved.
         self.drops = defaultdict[int, dict[VersionId, Verdict]](dict)
         self.must_be_saved: set[int] = set()
-        self.has_sequel = False
+        self.needs_follow_up = False
         due = {id: it for id, it in found.items() if _is_due(entries[id].version, until)}
         heirs = {it.id for it in found.values() if isinstance(it, Version)}
         ancestor_of: dict[VersionId, VersionId] = {}
@@ -144,7 +144,7 @@ class _Plan:
             elif id in outcome.ancestors:
                 self.must_be_saved.add(entries[outcome.id].partition)
                 self.drops[entry.partition][id] = Verdict(entry.path)
-                self.has_sequel |= outcome.departure is not None
+                self.needs_follow_up |= outcome.departure is not None
             else:
                 ancestor_of[outcome.id] = id
         for id in ancestor_of.keys() - ancestor_of.values():
@@ -157,7 +157,7 @@ class _Plan:
         own = [(it.version.id, it.path) for it in chain if it.partition == heir.partition]
         self._add(id, Verdict(heir.path, [it.version for it in chain], own))
         self.ancestors[id] = chain
-        self.has_sequel |= len(own) < len(chain)
+        self.needs_follow_up |= len(own) < len(chain)
 
     def _add(self, id: VersionId, verdict: Verdict) -> None:
         self.verdicts[self._entries[id].partition][id] = verdict
