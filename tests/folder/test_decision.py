@@ -217,7 +217,7 @@ def test_text_that_is_kept_is_never_dropped_early(history):
 def test_an_heir_has_one_ancestor_however_often_it_is_asked():
     first, twin, copy = left("a", "x"), left("b", "x", 0.01, outcome="gone"), file("c", "x", NOW)
     assert outcomes([twin, copy]) == ["c"]
-    assert outcomes([first, twin, as_heir(copy, first)]) == ["c", "gone"]
+    assert outcomes([twin, as_heir(copy, first)]) == ["gone"]
 
 
 def test_any_number_of_identical_files_can_move_or_be_deleted():

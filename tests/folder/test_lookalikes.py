@@ -1,6 +1,7 @@
 """Histories that look like others: edits like rotations, and identical files like moves."""
 
 import gzip
+import itertools
 import os
 import random
 import shutil
@@ -262,3 +263,17 @@ def test_a_log_whose_copy_is_deleted_before_it_is_judged_counts_once(start):
     pipeline.stalled = set()
     pipeline.settle()
     assert (pipeline.totals()["monday"], pipeline.totals()["closing"]) == (30, 1)
+
+
+def test_a_file_that_moves_any_number_of_times_before_it_is_judged_counts_once(start):
+    pipeline = start(partitions=3)
+    names = [it for n in range(200) if partition_of((it := f"{n}.txt").encode(), 3) < 2][:40]
+    pipeline.settle({names[0]: "word\n" * 100})
+    pipeline.stalled = {2}
+    for number, (old, new) in enumerate(itertools.pairwise(names)):
+        pipeline.write({new: (pipeline.folder / old).read_text() + f"step{number}\n"})
+        (pipeline.folder / old).unlink()
+        pipeline.await_events()
+        until(lambda number=number: pipeline.run_for(1) or f"step{number}" in pipeline.totals())
+    pipeline.stalled = set()
+    pipeline.check({names[-1]: (pipeline.folder / names[-1]).read_text()})

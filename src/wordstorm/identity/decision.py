@@ -136,7 +136,7 @@ def _was_renamed_as_a_generation(version: Version) -> bool:
     new_path = departure_of(version).renamed_to
     if new_path is None or not rotates(version.path, new_path):
         return False
-    return name_of(new_path).is_log or not name_of(new_path).plain.endswith(b".old")
+    return name_of(new_path).is_log or not name_of(new_path).may_be_backup
 
 
 def _was_taken_away(version: Version) -> bool:

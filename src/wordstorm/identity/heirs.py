@@ -11,8 +11,6 @@ from wordstorm.identity import rules
 from wordstorm.model.rotation import name_of, rotates
 from wordstorm.model.versions import Version, VersionId, new_version_id
 
-_REMEMBERED_ANCESTORS = 32
-
 
 def find_heirs(versions: Sequence[Version]) -> dict[VersionId, Version]:
     """Return the heir of each departed version that has one. An heir may have departed too."""
@@ -31,22 +29,20 @@ def as_heir(heir: Version, ancestor: Version) -> Version:
     inode_since = heir.inode_since
     if heir.inode is not None and heir.inode == ancestor.inode:
         inode_since = min(inode_since, ancestor.inode_since)
-    ids = dict.fromkeys((*ancestor.ancestors, ancestor.id, *heir.ancestors, heir.id))
     return replace(
         heir,
         id=new_version_id(),
         inode_since=inode_since,
         origin=origin,
         growth=None if growth == origin else growth,
-        prefixes=tuple({*heir.prefixes, *ancestor.prefixes})[:_REMEMBERED_ANCESTORS],
-        ancestors=tuple(ids)[-_REMEMBERED_ANCESTORS:],
+        prefixes=tuple({*heir.prefixes, *ancestor.prefixes}),
+        ancestors=tuple(dict.fromkeys((*ancestor.ancestors, *heir.ancestors))),
         has_rotated=heir.has_rotated or ancestor.has_rotated or shows_rotation(ancestor, heir),
     )
 
 
 def shows_rotation(old: Version, heir: Version) -> bool:
-    """`NAME.old` does not, since programs give that name to backups too."""
-    return rotates(old.path, heir.path) and not name_of(heir.path).plain.endswith(b".old")
+    return rotates(old.path, heir.path) and not name_of(heir.path).may_be_backup
 
 
 class _Matching:
@@ -78,20 +74,26 @@ class _Matching:
         heirs = sorted(_with_bursts_joined(free.values(), group), key=_last_noticed)
         # The latest first: a file that moved twice is then paired step by step.
         group = sorted(group, key=lambda it: (-it.inode_since, it.id))
+        generations = [it for it in heirs if name_of(it.path).age]
+        grown = [it for it in heirs if it.content.size > size]
+
+        # The very file, and then the one that took its record over as it was read.
         self._pair_by(lambda it: it.inode and (it.inode, it.modified), group, heirs, _newest_first)
         for old in group:
-            taken_over_by = rules.departure_of(old).taken_over_by
-            self._pair_with_first(old, [free[taken_over_by]] if taken_over_by in free else [])
-        generations = [it for it in heirs if name_of(it.path).age]
+            taker = rules.departure_of(old).taken_over_by
+            self._pair_with_first(old, [free[taker]] if taker in free else [])
+        # Rotated by renaming. That outranks a new log that has the same bytes by chance.
         self._pair_by(lambda it: it.inode, group, generations, _older_names)
+        # Saved again as it was.
         self._pair_by(lambda it: (it.path, it.content.digest), group, heirs, _newest_first)
+        # Rotated by copying or compressing: beside the log, or else into another folder.
         self._pair_by(lambda it: name_of(it.path).live_path, group, generations, _older_names)
         self._pair_by(lambda it: name_of(it.path).series, group, generations, _older_names)
+        # Saved with more, compressed, or moved and given more.
         self._pair_by(lambda it: it.path, group, heirs, _newest_first)
         self._pair_by(lambda it: name_of(it.path).live_path, group, heirs, _newest_first)
-        grown = [it for it in heirs if it.content.size > size]
         self._pair_by(lambda it: it.inode, group, grown, _newest_first)
-        # A copy is more likely to be of a file that has left than of one that was edited.
+        # Copied, under its own name or any. That is less likely of a file that was edited.
         group.sort(key=lambda it: rules.departure_of(it).successor is not None)
         self._pair_by(lambda it: name_of(it.path).family, group, heirs, _later_ones)
         self._pair_by(lambda _: True, group, heirs, _later_and_recent_ones)

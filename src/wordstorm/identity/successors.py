@@ -41,19 +41,34 @@ def sampled_lines_in(text: bytes, sample: Sample) -> Counter[int]:
 
 
 def successor_of(old: Version, new: Version, held: Sequence[Version], signs: Signs) -> Successor:
-    """`held` are the versions whose bytes `new` holds."""
+    """`held` are the versions whose bytes `new` holds, each with its path's time of change now."""
     before, after = old.content.sample, new.content.sample
     is_rewrite = bool(before and after and _is_rewrite(before, after, signs, old.departure))
-    younger = [it.content for it in held if it.content.has_bytes and rotates(it.path, new.path)]
+    younger = [it.content for it in held if _was_rotated_onto(it, old, new)]
     if is_rewrite and _has_timestamps(old.content) and not any(map(_has_timestamps, younger)):
         return "a rewrite"  # even if it begins with a younger one that is only a banner
-    if any(it.size >= old.content.size or not new.holds(old) for it in younger):
+    if younger:
         return "a younger generation"
     if is_rewrite:
         return "a rewrite"
     if signs.came_by_rename and old.departure and old.departure.was_deleted:
         return "a renamed file"
     return "another day" if _may_be_another_day(old.content, new.content) else "other bytes"
+
+
+def could_pass_for_growth(younger: Version, old: Version) -> bool:
+    """If rotation wrote `younger` over `old`, might `old` only seem to have grown?"""
+    is_long_enough = younger.content.size >= old.content.size
+    return is_long_enough and younger.content.has_bytes and rotates(younger.path, old.path)
+
+
+def _was_rotated_onto(other: Version, old: Version, new: Version) -> bool:
+    """`new` has the path of `old`, and begins with `other`. It may begin with both."""
+    if not new.holds(old):
+        return other.content.has_bytes and rotates(other.path, new.path)
+    # Between twins, nothing but this tells a rotation from a line that was added to the older.
+    is_idle_twin = other.content == old.content and other.modified < new.modified
+    return could_pass_for_growth(other, old) and not is_idle_twin
 
 
 def has_last_line(log: Sample, copy: Sample) -> bool:

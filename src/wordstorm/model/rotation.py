@@ -44,6 +44,11 @@ class Name(NamedTuple):
         """Such a name passes from one generation to the next. A dated one is used once."""
         return self.age > 0 and not self.date
 
+    @property
+    def may_be_backup(self) -> bool:
+        """`NAME.old` alone shows no rotation, since programs give that name to backups too."""
+        return self.plain.endswith(b".old")
+
 
 @lru_cache(4096)
 def name_of(path: bytes) -> Name:

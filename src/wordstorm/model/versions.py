@@ -83,7 +83,7 @@ class Version(msgspec.Struct, array_like=True, frozen=True, gc=False):
     origin: Arrival  # its own, or that of its earliest ancestor
     growth: Arrival | None = None  # of its latest bytes, if it has grown since then
     prefixes: tuple[bytes, ...] = ()  # the digests of other versions that it begins with
-    ancestors: tuple[VersionId, ...] = ()  # the latest of those that it is the heir of
+    ancestors: tuple[VersionId, ...] = ()  # those that it is the heir of, or the latest of them
     has_rotated: bool = False  # so its family is a log, whatever it is called
     departure: Departure | None = None
     is_counted: bool = True  # or has been. Only such a version can stand for another

@@ -18,6 +18,14 @@ def signature(status: os.stat_result) -> Signature:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def status_of(root: bytes, path: bytes) -> os.stat_result | None:
+    """Return None if nothing is there, or it cannot be seen. A link is not followed."""
+    try:
+        return os.lstat(root + b"/" + path)
+    except OSError:
+        return None
+
+
 def lone_inode(status: os.stat_result) -> int | None:
     """The inode of a file that has several names does not say which of them a path is."""
     return status.st_ino if status.st_nlink <= 1 else None

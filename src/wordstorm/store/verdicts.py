@@ -42,6 +42,8 @@ class Verdict(msgspec.Struct, array_like=True):
     ancestors: list[Version] = []  # the nearest first
     drop_with_it: list[tuple[VersionId, bytes]] = []  # those of them that are in its partition
     pieces: list[PieceRecord] = []  # whose times of arrival it takes
+    ancestor_ids: tuple[VersionId, ...] = ()  # all that it is to list from now on
+    prefixes: tuple[bytes, ...] = ()  # likewise
     # or it has departed, and has this fate. With neither, its heir is safely counted elsewhere.
     fate: Fate | None = None
 

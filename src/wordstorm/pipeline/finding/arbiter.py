@@ -1,26 +1,38 @@
 """When is departed text judged? Once every partition has read the folder up to that moment.
 
 Only the first partition's spout has an arbiter, so all the ledgers get one decision between them.
-It works in a thread of its own, and shares nothing with the spout but Redis.
+It judges in rounds, in a thread of its own, and reads the ledgers from Redis.
 """
 
 import math
 import time
 from collections.abc import Container, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 from wordstorm.model.errors import WordstormError
 from wordstorm.pipeline.commit.owner import Owner
-from wordstorm.pipeline.finding.rounds import Rounds
+from wordstorm.pipeline.finding.rounds import Outcome, Rounds
 from wordstorm.pipeline.finding.tracker import Tracker
 from wordstorm.store import verdicts
 from wordstorm.store.keys import Keys
 from wordstorm.store.verdicts import State
 
 _POLL_SECONDS, _AWAITED_POLL_SECONDS = 0.5, 0.01
-_MOST_SEQUELS = 4
+_MOST_FOLLOW_UPS = 4
 # Of a core: while there are undecided versions, and while there are only gone files to match.
 _SHARE_BUSY, _SHARE_IDLE = 0.3, 0.02
+
+
+class _Round(NamedTuple):
+    """The defaults are for before the first."""
+
+    until: float = -math.inf  # it judged all that was due by then
+    changes: tuple[int, ...] = ()  # each partition's change counter, as it began
+    outcome: Outcome = Outcome(verdicts=0, needs_follow_up=False, latest_at=math.inf)
+    follow_ups: int = 0  # how many more rounds may be held for the same moment
+    ended_at: float = -math.inf
+    cost_seconds: float = 0.0
 
 
 class Arbiter:
@@ -32,17 +44,11 @@ class Arbiter:
         self._rounds = Rounds(root, owner.settings, self._partitions)
         self._thread = ThreadPoolExecutor(1)
         self._running: Future[None] | None = None
-        self._poll_at = self._rested_at = -math.inf
-        self._open: tuple[float, int] | None = None  # until when, and how many sequels may follow
-        self._needs_follow_up, self._latest_at, self._cost_seconds = False, math.inf, 0.0
-        self._heard_changes: list[int] = []
-        self.judged_until = self.verdicts_sent_at = self._heard_until = -math.inf
+        self._last, self._poll_at = _Round(), -math.inf
+        self.is_at_work = False  # the last round's verdicts are still to be followed up
+        self.judged_until = self.verdicts_sent_at = -math.inf
         self.found_none_at = -math.inf  # when it last saw that nothing at all has departed
         self.problem: str | None = None
-
-    @property
-    def is_at_work(self) -> bool:
-        return self._open is not None
 
     def step(self, *, is_awaited: bool) -> None:
         owner, now = self._owner, self._clock()
@@ -61,7 +67,7 @@ class Arbiter:
             owner.ledger.sums["gone"] or owner.ledger.replaced or owner.lifecycle.lookups.undecided
         )
         if len(self._partitions) == 1 and not has_departed:
-            self.found_none_at, self._open = now, None
+            self.found_none_at, self.is_at_work = now, False
         elif now >= self._poll_at or (is_awaited and not self.problem):
             self._running = self._thread.submit(self._poll, self._tracker.rotated, is_awaited)
 
@@ -74,36 +80,37 @@ class Arbiter:
             return
         has_undecided = any(it.progress.undecided for it in states)
         if not has_undecided and not any(it.gone for it in states):
-            self.found_none_at, self._open = now, None
+            self.found_none_at, self.is_at_work = now, False
             return
         self._ask_for_scans(states)
-        if self._open:
-            until, sequels = self._open
-            if sequels and (self._needs_follow_up or has_undecided):
-                self._hear(until, sequels - 1, states, rotated)
+        last = self._last
+        if self.is_at_work:
+            if last.follow_ups and (last.outcome.needs_follow_up or has_undecided):
+                self._judge(last.until, last.follow_ups - 1, states, rotated)
             else:
-                self.judged_until, self._open = until, None
+                self.judged_until, self.is_at_work = last.until, False
             return
         until = min(it.progress.read_until for it in states)
-        is_unchanged = [it.changes for it in states] == self._heard_changes
-        if is_unchanged and not has_undecided and self._heard_until >= self._latest_at:
+        is_unchanged = tuple(it.changes for it in states) == last.changes
+        if is_unchanged and not has_undecided and last.until >= last.outcome.latest_at:
             self.judged_until = max(self.judged_until, until)
             return
-        rest = self._cost_seconds / (_SHARE_BUSY if has_undecided else _SHARE_IDLE)
-        if until > self._heard_until and (is_awaited or now >= self._rested_at + rest):
-            self._hear(until, _MOST_SEQUELS, states, rotated)
+        rest = last.cost_seconds / (_SHARE_BUSY if has_undecided else _SHARE_IDLE)
+        if until > last.until and (is_awaited or now >= last.ended_at + rest):
+            self._judge(until, _MOST_FOLLOW_UPS, states, rotated)
 
-    def _hear(
-        self, until: float, sequels: int, states: list[State], rotated: Container[bytes]
+    def _judge(
+        self, until: float, follow_ups: int, states: list[State], rotated: Container[bytes]
     ) -> None:
-        began = time.thread_time()
-        sent, self._needs_follow_up, self._latest_at = self._rounds.judge(until, states, rotated)
-        self._heard_changes, self._heard_until = [it.changes for it in states], until
-        self._cost_seconds, self._rested_at = time.thread_time() - began, self._clock()
-        if sent:
-            self._open, self.verdicts_sent_at = (until, sequels), self._clock()
+        began, changes = time.thread_time(), tuple(it.changes for it in states)
+        outcome = self._rounds.judge(until, states, rotated)
+        cost_seconds = time.thread_time() - began
+        self._last = _Round(until, changes, outcome, follow_ups, self._clock(), cost_seconds)
+        if outcome.verdicts:
+            self.verdicts_sent_at = self._clock()
         else:
-            self.judged_until, self._open = until, None
+            self.judged_until = until
+        self.is_at_work = outcome.verdicts > 0
 
     def _ask_for_scans(self, states: list[State]) -> None:
         wanted = max(it.progress.wanted_until for it in states)

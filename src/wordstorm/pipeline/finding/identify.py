@@ -5,6 +5,7 @@ offers `find_heirs` the file's own path, its inode and its generations. Whatever
 file is counted as a new one, and the arbiter finds its ancestor later.
 """
 
+import math
 import os
 from collections import Counter
 from collections.abc import Generator
@@ -28,9 +29,9 @@ from wordstorm.source.content import Fingerprint
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
 from wordstorm.source.reading import Reading
+from wordstorm.source.scan import status_of
 
 _LATEST_GENERATIONS = 64
-_LONGEST_BANNER_BYTES = 32_768
 
 
 class UnsettledError(Exception):
@@ -56,46 +57,102 @@ class Identifier:
         self, item: PendingPath, reading: Reading, found: Fingerprint
     ) -> Generator[Wait, None, Identity]:
         own = self._files.get(item.path)
-        if own and _only_grew(own, reading.status, found):
+        if own and self._only_grew(own, reading.status, found):
             self._require_unlocked(own)
             if own.version.departure:  # by a late event, which was about the file before it
                 self._lifecycle.set_departure(own, None)
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
-        relatives, lookups = self._relatives(arrival), self._lifecycle.lookups
+        relatives = self._relatives(arrival)
         # A generation can be deleted before any verdict, so what it begins with is noted now.
-        sizes = lookups.departed_sizes(arrival) if arrival.content.sample else set()
+        sizes = self._lifecycle.lookups.departed_sizes(arrival) if arrival.content.sample else set()
         if not (relatives or sizes):
             return Identity(self._lifecycle.create(item.path, arrival))
+        found, kept_lines = yield from self._read_again(arrival, relatives, sizes, reading, found)
+        held = [it for it in relatives if found.begins_with(it.content)]
+        departed = self._lifecycle.lookups.departed_digests
+        prefixes = {it for it in found.prefixes.values() if it in departed}
+        arrival = replace(arrival, prefixes=tuple(prefixes | {it.content.digest for it in held}))
+        successor = None
+        if own:
+            signs = successors.Signs(kept_lines, item.signature is None, item.came_from_folder)
+            versions = [self._as_modified_now(it) for it in held]
+            successor = successors.successor_of(own.version, arrival, versions, signs)
+        return self._choose_record(item, arrival, relatives, successor)
 
-        ids = [it.version.id for it in relatives]
-        sizes.update(it.content.size for it in relatives if found.begins_with(it.content) is None)
+    def record_at(self, item: PendingPath, status: os.stat_result) -> FileRecord:
+        """Return the record for a file of which nothing could be read."""
+        record = self._files.get(item.path)
+        if record and record.is_in_place:
+            return record
+        if record:
+            self._lifecycle.set_aside(record)
+        return self._lifecycle.create(item.path, self._tracker.new_version(item, status))
+
+    def _only_grew(self, own: FileRecord, status: os.stat_result, found: Fingerprint) -> bool:
+        """Is it the same file in the same place, with the bytes that it had and perhaps more?"""
+        if not (own.is_in_place and own.signature and found.begins_with(own.content)):
+            return False
+        if own.signature[3] != status.st_ino:
+            return False
+        return found.content.digest == own.content.digest or not any(
+            successors.could_pass_for_growth(it.version, own.version)
+            and found.begins_with(it.content) is not False
+            for it in self._of_its_log(own.path)
+        )
+
+    def _relatives(self, arrival: Version) -> list[FileRecord]:
+        found = {self._files.get(arrival.path), *self._of_its_log(arrival.path)}
+        # An inode is used again at once, so it tells only of a file that is untouched or has grown.
+        other, size = self._lifecycle.lookups.by_inode.get(arrival.inode), arrival.content.size
+        if other and (other.version.modified == arrival.modified or other.content.size < size):
+            found.add(other)
+        return sorted(filter(None, found), key=lambda it: it.id)
+
+    def _of_its_log(self, path: bytes) -> list[FileRecord]:
+        """Return the records from which rotation or compression may have made this file."""
+        if is_ordinary(path):
+            return []
+        name = name_of(path)
+        found = [self._files.get(name.live_path), self._files.get(name.folder + name.plain)]
+        if name.age:
+            generations = self._lifecycle.lookups.by_series.get(name.series, {}).values()
+            found += islice(reversed(generations), _LATEST_GENERATIONS)
+        return [it for it in found if it]
+
+    def _read_again(
+        self,
+        arrival: Version,
+        relatives: list[FileRecord],
+        sizes: set[int],
+        reading: Reading,
+        found: Fingerprint,
+    ) -> Generator[Wait, None, tuple[Fingerprint, Counter[int]]]:
+        """Find what the file begins with, and which sampled lines of its path's log it keeps."""
+        own, ids = self._files.get(arrival.path), [it.version.id for it in relatives]
+        sizes |= {it.content.size for it in relatives if found.begins_with(it.content) is None}
         if not sizes <= found.prefixes.keys():
             found = yield from reading.fingerprint({*sizes, *found.prefixes}, wait=Wait.TURN)
         kept_lines = Counter[int]()
         if own and own.is_in_place and own.content.sample and not found.error:
             kept_lines = yield from _kept_lines(own.content.sample, reading)
-        if (
-            ids != [it.version.id for it in self._relatives(arrival)]
-            or found.content != arrival.content
-        ):
+        # Other files have had their turns meanwhile.
+        are_the_same = ids == [it.version.id for it in self._relatives(arrival)]
+        now = status_of(self._root, arrival.path)
+        has_moved = (now and now.st_ino) != reading.status.st_ino and not reading.is_deleted()
+        if has_moved or not are_the_same or found.content != arrival.content:
             raise UnsettledError
-        now = self._status_of(item.path)
-        if (now and now.st_ino) != reading.status.st_ino and not reading.is_deleted():
-            raise UnsettledError
+        return found, kept_lines
 
-        held = [it for it in relatives if found.begins_with(it.content)]
-        prefixes = {it for it in found.prefixes.values() if it in lookups.departed_digests}
-        arrival = replace(arrival, prefixes=(*prefixes, *{it.content.digest for it in held}))
-        successor = None
-        if own:
-            signs = successors.Signs(kept_lines, item.signature is None, item.came_from_folder)
-            successor = successors.successor_of(
-                own.version,
-                arrival,
-                [it.version for it in held if not self._is_idle_twin(it, own, arrival)],
-                signs,
-            )
+    def _choose_record(
+        self,
+        item: PendingPath,
+        arrival: Version,
+        relatives: list[FileRecord],
+        successor: Successor | None,
+    ) -> Identity:
+        """Take its ancestor's record, or for an edit that of its path, or else a new one."""
+        own = self._files.get(item.path)
         departed = {
             it.id: self._as_departed(it, arrival, successor if it is own else None)
             for it in relatives
@@ -113,33 +170,9 @@ class Identifier:
         self._carry_on(ancestor, departed[ancestor.id], arrival)
         return Identity(ancestor)
 
-    def record_at(self, item: PendingPath, status: os.stat_result) -> FileRecord:
-        """Return the record for a file of which nothing could be read."""
-        record = self._files.get(item.path)
-        if record and record.is_in_place:
-            return record
-        if record:
-            self._lifecycle.set_aside(record)
-        return self._lifecycle.create(item.path, self._tracker.new_version(item, status))
-
-    def _relatives(self, arrival: Version) -> list[FileRecord]:
-        lookups, path = self._lifecycle.lookups, arrival.path
-        found = [self._files.get(path)]
-        # An inode is used again at once, so it tells only of a file that is untouched or has grown.
-        other, size = lookups.by_inode.get(arrival.inode), arrival.content.size
-        if other and (other.version.modified == arrival.modified or other.content.size < size):
-            found.append(other)
-        if not is_ordinary(path):
-            name = name_of(path)
-            found += map(self._files.get, (name.live_path, name.folder + name.plain))
-            generations = reversed(lookups.by_series.get(name.series, {}).values())
-            found += islice(generations, _LATEST_GENERATIONS if name.age else 0)
-        return sorted({it for it in found if it}, key=lambda it: it.id)
-
-    def _is_idle_twin(self, record: FileRecord, own: FileRecord, arrival: Version) -> bool:
-        """Has it only what `own` had? Then it was not rotated, if nothing has touched it since."""
-        status = self._status_of(record.path) if record.content == own.content else None
-        return status is not None and status.st_mtime < arrival.modified
+    def _as_modified_now(self, record: FileRecord) -> Version:
+        status = status_of(self._root, record.path)
+        return replace(record.version, modified=status.st_mtime if status else math.inf)
 
     def _as_departed(
         self, record: FileRecord, arrival: Version, successor: Successor | None
@@ -150,7 +183,7 @@ class Identifier:
             return version
         departure = version.departure or Departure(came.absent_at, came.noticed_at)
         if record.path != arrival.path:
-            if (status := self._status_of(record.path)) is None:
+            if (status := status_of(self._root, record.path)) is None:
                 return replace(version, departure=departure)
             size, *_, inode = record.signature or (0, status.st_ino)
             if status.st_ino == inode and status.st_size >= size:
@@ -165,8 +198,8 @@ class Identifier:
         if departure is None:  # it left with nothing that counts
             self._lifecycle.remove(own)
             return None
-        is_open = own.has_counts and not owner.settings.mirror
-        if is_open and may_be_kept(version, tracker.rotated):
+        can_be_kept = own.has_counts and not owner.settings.mirror
+        if can_be_kept and may_be_kept(version, tracker.rotated):
             if own.is_in_place:
                 self._lifecycle.set_departure(own, replace(departure, due_at=tracker.due_now()))
             self._lifecycle.set_aside(own)
@@ -175,7 +208,7 @@ class Identifier:
             "other bytes",
             "another day",
         )
-        if is_open and may_have_rotated and own.content.has_bytes and not item.is_as_scanned:
+        if can_be_kept and may_have_rotated and own.content.has_bytes and not item.is_as_scanned:
             raise UnsettledError(needs_scan=True)  # which may find generations of it
         departure = replace(departure, due_at=item.noticed_at, outcome=None)
         if own.is_in_place and not has_ancestor:
@@ -189,10 +222,10 @@ class Identifier:
         if rules.is_very_file(old, arrival) or not record.has_counts:
             version = as_heir(version, old)
         else:  # the arbiter may know of a nearer ancestor, so it has the last word on this one
-            lent = replace(
+            taken = replace(
                 departure, taken_over_by=arrival.id, due_at=arrival.inode_since, outcome=None
             )
-            self._lifecycle.remember(Replaced(replace(old, departure=lent), []))
+            self._lifecycle.remember(Replaced(replace(old, departure=taken), []))
         if not record.is_in_place:
             self._lifecycle.change(record, "count" if record.has_counts else "read")
         if suffix_of(display(old.path)) != suffix_of(display(arrival.path)):
@@ -205,23 +238,6 @@ class Identifier:
         for record in records:
             if self._owner.jobs.is_locked(record.id):
                 raise UnsettledError(Unlocked(record.id))
-
-    def _status_of(self, path: bytes) -> os.stat_result | None:
-        try:
-            return os.lstat(os.path.join(self._root, path))
-        except OSError:
-            return None
-
-
-def _only_grew(own: FileRecord, status: os.stat_result, found: Fingerprint) -> bool:
-    """Is it the same file in the same place, with the bytes that it had and perhaps more?"""
-    if not own.is_in_place or not found.begins_with(own.content):
-        return False
-    if own.signature is None or own.signature[3] != status.st_ino:
-        return False
-    # Rotation can write a later day, which starts alike, over a generation.
-    may_be_banner = own.content.size < _LONGEST_BANNER_BYTES and name_of(own.path).is_numbered
-    return found.content.digest == own.content.digest or not may_be_banner
 
 
 def _is(version: Version | None, arrival: Version) -> bool:

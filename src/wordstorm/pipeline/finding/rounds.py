@@ -26,6 +26,10 @@ from wordstorm.store.verdicts import State, Verdict
 
 Partition = tuple[RedisClient, Keys]
 
+# An heir lists all its ancestors that are on record. It also lists so many that have been dropped,
+# since another partition's Redis may go back in time.
+_DROPPED_ANCESTORS = 32
+
 
 class _Entry(NamedTuple):
     version: Version
@@ -37,7 +41,7 @@ class _Entry(NamedTuple):
 class Outcome(NamedTuple):
     verdicts: int
     needs_follow_up: bool  # another round must follow, once they have been carried out
-    latest_at: float  # of all that is on record, heard or not
+    latest_at: float  # of all arrivals and departures on record, whether due or not
 
 
 class Rounds:
@@ -127,6 +131,7 @@ class _Plan:
         self, entries: dict[VersionId, _Entry], found: dict[VersionId, Version | Fate], until: float
     ) -> None:
         self._entries = entries
+        self._digests = {it.version.content.digest for it in entries.values()}
         self.verdicts = defaultdict[int, dict[VersionId, Verdict]](dict)  # by partition
         self.ancestors: dict[VersionId, list[_Entry]] = {}  # by heir, the nearest first
         # These wait until the partitions of their heirs are saved.
@@ -155,7 +160,14 @@ class _Plan:
         while chain[-1].version.id in ancestor_of:
             chain.append(self._entries[ancestor_of[chain[-1].version.id]])
         own = [(it.version.id, it.path) for it in chain if it.partition == heir.partition]
-        self._add(id, Verdict(heir.path, [it.version for it in chain], own))
+        verdict = Verdict(heir.path, [it.version for it in chain], own)
+        line = [it.version for it in (*reversed(chain), heir)]
+        ids = list(dict.fromkeys(id for it in line for id in (*it.ancestors, it.id)))
+        dropped = [it for it in ids if it not in self._entries]
+        forgotten = set(dropped[:-_DROPPED_ANCESTORS])
+        verdict.ancestor_ids = tuple(it for it in ids if it not in forgotten)
+        verdict.prefixes = tuple({prefix for it in line for prefix in it.prefixes} & self._digests)
+        self._add(id, verdict)
         self.ancestors[id] = chain
         self.needs_follow_up |= len(own) < len(chain)
 

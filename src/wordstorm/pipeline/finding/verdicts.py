@@ -91,6 +91,7 @@ class Verdicts:
         version, pieces = heir.version, verdict.pieces
         for ancestor in verdict.ancestors:
             version = as_heir(version, ancestor)
+        version = replace(version, ancestors=verdict.ancestor_ids, prefixes=verdict.prefixes)
         if isinstance(heir, Replaced):
             self._drop(heir)
             self._lifecycle.remember(Replaced(version, pieces or heir.pieces))

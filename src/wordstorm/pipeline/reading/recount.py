@@ -34,7 +34,7 @@ from wordstorm.source.content import Fingerprint
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
 from wordstorm.source.reading import Reading
-from wordstorm.source.scan import lone_inode, signature
+from wordstorm.source.scan import lone_inode, signature, status_of
 
 _TRIES_AT_ONCE = 3
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 300.0
@@ -66,7 +66,7 @@ class Recounter:
     def __init__(
         self, root: bytes, owner: Owner, tracker: Tracker, identifier: Identifier | ClaimIdentifier
     ) -> None:
-        self._prefix = os.path.join(root, b"")
+        self._root, self._prefix = root, os.path.join(root, b"")
         self._owner, self._tracker, self._identifier = owner, tracker, identifier
         self._files, self._lifecycle = owner.ledger.files, owner.lifecycle
         self._clock = owner.writer.clock
@@ -94,14 +94,14 @@ class Recounter:
         """Make the index agree with the file. `status` is that of its path just now, if known."""
         path, tries, must_cut = item.path, 0, False
         while tries < _TRIES_AT_ONCE:
-            status = status or self._status_of(path)
+            status = status or status_of(self._root, path)
             if (
                 status
                 and not self.is_current(path, signature(status))
                 and self._is_large(path, status)
             ):
                 yield Wait.LARGE
-                status = self._status_of(path)
+                status = status_of(self._root, path)
             # If there is none, a scan finds out whether it has left or its folder cannot be read.
             if status is None or self.is_current(path, signature(status)):
                 return
@@ -232,7 +232,7 @@ class Recounter:
                 self._lifecycle.refuse(record, "fail", reason, None)
         elif (
             record.has_counts
-            and (now := self._status_of(path))
+            and (now := status_of(self._root, path))
             and signature(now) != signature(status)
         ):
             self._lifecycle.begin(record, status)  # it was caught half written
@@ -279,12 +279,6 @@ class Recounter:
             return None
         checkpoint = self.checkpoints.of(record)
         return checkpoint if checkpoint and reading.goes_on_from(checkpoint.position) else None
-
-    def _status_of(self, path: bytes) -> os.stat_result | None:
-        try:
-            return os.lstat(self._prefix + path)
-        except OSError:
-            return None
 
 
 def _blind_seconds(status: os.stat_result) -> float:

@@ -19,7 +19,7 @@ from wordstorm.pipeline.reading.forecast import Forecast
 from wordstorm.pipeline.reading.recount import Recounter
 from wordstorm.source.paths import display, is_claim
 from wordstorm.source.pending import PendingPath
-from wordstorm.source.scan import Scan
+from wordstorm.source.scan import Scan, status_of
 from wordstorm.source.watch import EVENT_LAG_SECONDS, Watch
 from wordstorm.store import server
 from wordstorm.store.keys import Keys
@@ -42,7 +42,7 @@ class Reconciler:
         partitions: Sequence[Keys],
         find_by_date: FindByDate,
     ) -> None:
-        self._prefix, self._owner, self._watch = os.path.join(root, b""), owner, watch
+        self._owner, self._watch = owner, watch
         self._ledger, self._jobs, self._tuning = owner.ledger, owner.jobs, owner.tuning
         self._clock = owner.writer.clock
         self.tracker = tracker = Tracker(root, owner, watch)
@@ -220,11 +220,8 @@ class Reconciler:
 
     def _status_if_due(self, item: PendingPath, now: float) -> os.stat_result | None:
         """Return None if the file is not there, does not count, or has been put off."""
-        try:
-            status = os.lstat(self._prefix + item.path)
-        except OSError:
+        if (status := status_of(self._root, item.path)) is None:
             self.tracker.note_vanished(item)
-            status = None
         if (
             status is None
             or stat.S_ISDIR(status.st_mode)
