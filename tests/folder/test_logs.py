@@ -487,3 +487,21 @@ def test_a_growing_log_is_read_from_its_end_and_its_middle_is_checked_later(star
         finish()
         assert pipeline.totals()[word] == 1
     pipeline.check({"a.log": log.read_text()})
+
+
+def test_a_generation_that_is_rotated_onto_while_it_waits_is_still_its_logs_heir(start):
+    pipeline = start(events="late")
+    pipeline.settle()
+    log, older = pipeline.folder / "app.log", pipeline.folder / "app.log.1"
+    with older.open("w") as unfinished:  # which is noticed first, and read last
+        print("sunday", file=unfinished, flush=True)
+        log.write_text("monday\n")
+        pipeline.await_events()
+        pipeline.deliver(*pipeline.next_tasks("update"))
+    time.sleep(0.02)  # a tick of the file system
+    older.write_text("monday\nevening\n")
+    log.write_text("")
+    pipeline.run_for(3)
+    pipeline.await_events()
+    pipeline.settle()
+    assert (pipeline.totals()["monday"], pipeline.totals()["evening"]) == (1, 1)

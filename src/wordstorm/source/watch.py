@@ -44,6 +44,7 @@ class Hint(NamedTuple):
     # Where it was moved to, which may be a name that does not count; or else the name that it had,
     # if that did.
     other_path: bytes | None = None
+    time_of_day: float = 0.0  # `at`, by the clock that stamps files. Only of a file that is there
 
 
 def _observer(is_wanted: Callable[[events.FileSystemEvent], bool]) -> BaseObserver:
@@ -80,7 +81,7 @@ class Watch(events.FileSystemEventHandler):
     def __init__(self, root: bytes, selection: Selection, clock: Callable[[], float]) -> None:
         self._root, self.selection, self._clock = root, selection, clock
         self._depth = root.rstrip(b"/").count(b"/") + 1
-        self._queue: deque[tuple[float, events.FileSystemEvent]] = deque()
+        self._queue: deque[tuple[float, float, events.FileSystemEvent]] = deque()
         self._arrived = threading.Event()
         self._missed_events = False
         self._observer: BaseObserver | None = None
@@ -131,7 +132,7 @@ class Watch(events.FileSystemEventHandler):
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         if len(self._queue) < _MOST_QUEUED:
-            self._queue.append((self._clock(), event))
+            self._queue.append((self._clock(), time.time(), event))
         else:
             self._missed_events = True
         if not self._arrived.is_set():
@@ -147,13 +148,15 @@ class Watch(events.FileSystemEventHandler):
             self._missed_events = False
             yield Hint("scan", self._clock())
         for _ in range(len(self._queue)):
-            at, event = self._queue.popleft()
+            at, time_of_day, event = self._queue.popleft()
             try:
-                yield from self._hints_of(event, at)
+                yield from self._hints_of(event, at, time_of_day)
             except _UnclearPathError:
                 yield Hint("scan", at)
 
-    def _hints_of(self, event: events.FileSystemEvent, at: float) -> Iterator[Hint]:
+    def _hints_of(
+        self, event: events.FileSystemEvent, at: float, time_of_day: float
+    ) -> Iterator[Hint]:
         source, target = self._relative(event.src_path), self._relative(event.dest_path)
         if source.endswith(IGNORE_FILES) or target.endswith(IGNORE_FILES):
             self.selection.refresh()
@@ -167,7 +170,8 @@ class Watch(events.FileSystemEventHandler):
             if self._counts(source):
                 yield Hint("moved", at, source, target) if target else Hint("moved out", at, source)
             if target and self.selection.owns(target) and self._counts(target):
-                yield Hint("renamed in", at, target, source if self._counts(source) else None)
+                came_from = source if self._counts(source) else None
+                yield Hint("renamed in", at, target, came_from, time_of_day)
         else:
             kind: Literal["closed", "deleted", "written"] = _KINDS.get(event.event_type, "written")
             # Of another partition's file, all that matters is that it has left.
@@ -176,7 +180,7 @@ class Watch(events.FileSystemEventHandler):
                 and (kind == "deleted" or self.selection.owns(source))
                 and self._counts(source)
             ):
-                yield Hint(kind, at, source)
+                yield Hint(kind, at, source, None, time_of_day)
 
     def _relative(self, absolute: str | bytes) -> bytes:
         """macOS may spell the root in another case or Unicode form, so this counts its parts."""

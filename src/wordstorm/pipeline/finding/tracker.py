@@ -1,6 +1,7 @@
 """What has changed in the folder, and up to which moment has all of that been read?"""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
@@ -13,7 +14,7 @@ from wordstorm.pipeline.finding.departures import Departures
 from wordstorm.pipeline.finding.scans import Scans
 from wordstorm.source.paths import is_claim
 from wordstorm.source.pending import PendingPath, PendingPaths
-from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan, lone_inode
+from wordstorm.source.scan import ENTRIES_PER_SLICE, Scan, lone_inode, signature
 from wordstorm.source.watch import Hint, Watch
 from wordstorm.store import verdicts
 from wordstorm.store.connection import batches
@@ -53,7 +54,7 @@ class Tracker:
             self._ledger.set_queued(item.path, True)
 
     def read_again(self, path: bytes, since: float) -> None:
-        item = PendingPath(path, since, self._scanned_at, self._clock(), ready=True)
+        item = PendingPath(path, since, self._scanned_at, self._clock(), True, time.time())
         self.notice(item, may_pass=False)
 
     def note_vanished(self, item: PendingPath) -> None:
@@ -62,14 +63,18 @@ class Tracker:
             self._unread_scans.clear()
             self.scans.ask_for(self._clock())
 
-    def as_read(self, item: PendingPath, found: Signature) -> PendingPath:
+    def as_read(self, item: PendingPath, status: os.stat_result) -> PendingPath:
         """A file can change again while it waits. Give it the times of the change that was read."""
         latest = self.pending.get(item.path) or item
-        if latest.signature and latest.signature != found:
+        if latest.signature == signature(status):
+            return item._replace(is_as_scanned=True)
+        if latest.signature:
             return item._replace(absent_at=latest.noticed_at, noticed_at=self._clock())
-        if latest is not item and not latest.signature:
-            return item._replace(absent_at=latest.absent_at, noticed_at=latest.noticed_at)
-        return item._replace(is_as_scanned=True) if latest.signature else item
+        absent_at, noticed_at = latest.absent_at, latest.noticed_at
+        if status.st_ctime > latest.time_of_day:  # the event for that change is still to come
+            noticed_at = min(noticed_at + status.st_ctime - latest.time_of_day, self._clock())
+            absent_at = max(absent_at, noticed_at - TOGETHER_SECONDS)
+        return item._replace(absent_at=absent_at, noticed_at=noticed_at)
 
     def new_version(
         self, item: PendingPath, status: os.stat_result, content: Content = _NOTHING
@@ -111,7 +116,7 @@ class Tracker:
             verdicts.save_progress(self._owner.writer, progress)
 
     def _take(self, hint: Hint) -> None:
-        kind, at, path, other_path = hint
+        kind, at, path, other_path, time_of_day = hint
         # Whatever comes after a `wait` is later than all before it, however soon it comes.
         just_before = max(at - TOGETHER_SECONDS, min(self.waited_at, at))
         if kind == "folder left":
@@ -128,9 +133,8 @@ class Tracker:
             self._note_generations([path], self.rotated)
             # A file that is renamed before it has been read is still awaited from the first time.
             unread = self.pending.get(other_path) if other_path else None
-            item = PendingPath(
-                path, unread.since if unread else at, just_before, at, kind != "written"
-            )
+            since = unread.since if unread else at
+            item = PendingPath(path, since, just_before, at, kind != "written", time_of_day)
             if kind == "renamed in":
                 item = item._replace(renamed=True, came_from_folder=other_path is not None)
             self.notice(item)

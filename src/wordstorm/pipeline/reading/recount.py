@@ -157,7 +157,7 @@ class Recounter:
             self._prefix + path, owner.settings, attempt.status, samples=self._may_be_log(path)
         ) as file:
             attempt.status, attempt.is_blind = file.status, bool(_blind_seconds(file.status))
-            attempt.item = item = self._tracker.as_read(attempt.item, signature(file.status))
+            attempt.item = item = self._tracker.as_read(attempt.item, file.status)
             own, trusted = self._files.get(path), self._trusted_checkpoint(path, file)
             attempt.is_whole, sizes = trusted is None, [own.content.size] if own else []
             after = trusted.position if trusted else None
