@@ -192,6 +192,7 @@ TABLE = {
         ["gone"],
     ),
     "there and back unseen": ([file("a", "xy", inode=1), left("b", "x", NOW - 9, inode=1)], ["a"]),
+    "to and fro for minutes": ([left("a", "x", inode=1), file("b", "xy", 5, inode=1)], ["b"]),
     "an heir that was never counted": (
         [left("a", "x"), file("b", "x", NOW, is_counted=False)],
         ["gone"],

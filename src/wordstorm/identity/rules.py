@@ -20,7 +20,7 @@ def may_inherit(old: Version, new: Version) -> bool:
     """`new` must hold the bytes of `old`."""
     if departure_of(old).taken_over_by == new.id or is_very_file(old, new):
         return True
-    if _was_on_record_throughout(old, new):
+    if _had_one_inode_at_once(old, new):
         return True
     if _fits(old, old.origin, new, new.origin):
         return True
@@ -122,10 +122,11 @@ def _has_inode(old: Version, new: Version) -> bool:
     return old.inode is not None and old.inode == new.inode and departure_of(old).how != "deleted"
 
 
-def _was_on_record_throughout(old: Version, new: Version) -> bool:
-    """Did `new` have that inode both before and after `old` did? Then the file went and came back.
+def _had_one_inode_at_once(old: Version, new: Version) -> bool:
+    """Then they are one file, which went to and fro between two partitions.
 
-    One partition can count it on its way, while another never sees it leave.
+    Each of those can take it for having stayed, or for having come back.
     """
-    outlasted = new.departure is None or new.departure.noticed_at > old.inode_since
-    return _has_inode(old, new) and new.inode_since <= old.inode_since and outlasted
+    began_in_time = new.inode_since <= max(old.inode_since, departure_of(old).intact_at)
+    lasted = new.departure is None or new.departure.noticed_at > old.inode_since
+    return _has_inode(old, new) and began_in_time and lasted

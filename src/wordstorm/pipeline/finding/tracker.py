@@ -1,5 +1,6 @@
 """What has changed in the folder, and up to which moment has all of that been read?"""
 
+import math
 import os
 import time
 from collections import deque
@@ -60,7 +61,8 @@ class Tracker:
     def note_vanished(self, item: PendingPath) -> None:
         """A file that left with its folder before it was read is where no scan has seen it."""
         if not os.path.isdir(os.path.dirname(os.path.join(self._root, item.path))):
-            self._unread_scans.clear()
+            while self._unread_scans and self._unread_scans[-1][1] >= item.since:
+                self._unread_scans.pop()  # it was waiting for that file
             self.scans.ask_for(self._clock())
 
     def as_read(self, item: PendingPath, status: os.stat_result) -> PendingPath:
@@ -168,7 +170,8 @@ class Tracker:
                 scan, began, {it[3] for it in changed.values()}
             )
         self.departures.forget_folders(began)
-        self._unread_scans.append((began, float("inf")))  # until all its files have been noticed
+        unfinished = began, math.inf  # until all its files have been noticed
+        self._unread_scans.append(unfinished)
         for some in batches(changed.items(), ENTRIES_PER_SLICE):
             for path, found in some:
                 if path in self.pending:
@@ -176,7 +179,9 @@ class Tracker:
                 else:
                     self.notice(PendingPath(path, ended, previous, began, False, signature=found))
             yield
-        if self._unread_scans and self._unread_scans.pop() and not scan.missed_a_directory:
+        if is_valid := unfinished in self._unread_scans:
+            self._unread_scans.pop()
+        if is_valid and not scan.missed_a_directory:
             self._unread_scans.append((began, ended))
         else:
             self.scans.ask_for(ended)
