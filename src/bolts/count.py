@@ -12,7 +12,7 @@ from wordstorm.pipeline.tasks import ShardTuple
 class CountBolt(TaskBolt):
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._counter = ShardCounter(self.partition)
+        self._counter = ShardCounter(self.partition, self.pause)
 
     def may_pass(self, values: list[Any]) -> bool:
         return bool(ShardTuple(*values).express)

@@ -1,69 +1,97 @@
 """What does an update come to, in totals, postings and names? Worked out from stored segments."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from wordstorm.model.arrays import Array, joined, ranges, run_starts, sum_by
+from wordstorm.model.arrays import Array, joined, ranges, run_starts, starts_of, sum_by
 from wordstorm.segment.columns import Source
-from wordstorm.segment.reader import Segment, open_segments
-from wordstorm.segment.strings import Strings
-from wordstorm.segment.vocabulary import Vocabulary
+from wordstorm.segment.reader import Postings, Segment, open_segments
+from wordstorm.segment.vocabulary import TermSums
 from wordstorm.store.keys import SHARDS, shard_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
 from wordstorm.store.updates import Update
 
 
+class _Part(NamedTuple):
+    """The postings that one segment adds or takes out."""
+
+    segment: Segment
+    sign: int
+    terms: Array  # each one's place among those of the whole update
+    postings: Postings
+
+
+class _Words(NamedTuple):
+    terms: Array
+    shards: Array  # by term, like the next
+    totals: Array
+    parts: list[_Part]  # none if the update is only for totals
+
+
 class Changes:
-    def __init__(self, update: Update, source: Source) -> None:
-        self.update = update
+    def __init__(self, update: Update, source: Source, pause: Callable[[], None]) -> None:
+        self._update, self._pause = update, pause
         self._segments = {it.id: it for it in open_segments(update.segments(), source)}
-        # A term and a document are sorted as one number. An id would leave too few bits for the
-        # term, so a document goes by its place among these.
-        each = [segment.document_ids() for segment in self._segments.values()]
-        self._documents = np.sort(joined(each), kind="stable")
-        self._document_bits = bits = len(self._documents).bit_length()
-        found = [
-            (sign, *_postings(self._segments[id], places, self._documents))
-            for sign, pieces in ((1, update.added), (-1, update.removed))
-            for id, places in pieces.items()
-        ]
-        terms, numbers = _numbered([own for _, own, *_ in found])
-        pairs, changes = [], []
-        for own, (sign, _, ids, documents, counts) in zip(numbers, found, strict=True):
-            pairs.append(own.take(ids) << bits | documents)
-            changes.append(sign * counts.astype(np.int64))
-        self._terms = np.array(terms, object)
-        self._pairs, self._changes = joined(pairs), joined(changes)
-        self._shards = np.fromiter(map(shard_of, self._terms), np.uint8, len(self._terms))
-        sums = np.bincount(self._pairs >> bits, self._changes, len(self._terms))
-        self._totals = sums.astype(np.int64) * update.totals
 
     def words(self, shards: list[int]) -> tuple[TotalChanges, PostingChanges]:
-        is_wanted, (postings, cuts) = np.zeros(SHARDS, np.bool_), self._postings
+        words, is_wanted = self._words, np.zeros(SHARDS, np.bool_)
         is_wanted[shards] = True
-        ids = (is_wanted.take(self._shards) & (self._totals != 0)).nonzero()[0]
-        own = postings.only(ranges(cuts[shards], np.diff(cuts)[shards]))
-        return TotalChanges(self._terms[ids], self._totals[ids]), own
+        is_own = is_wanted.take(words.shards)
+        ids = (is_own & (words.totals != 0)).nonzero()[0]
+        return TotalChanges(words.terms[ids], words.totals[ids]), self._postings(is_own)
 
     @cached_property
-    def _postings(self) -> tuple[PostingChanges, Array]:
-        """Return the changes of all shards, and where each shard's start."""
-        wanted, bits = slice(None if self.update.postings else 0), self._document_bits
-        pairs, changes = sum_by(self._pairs[wanted], self._changes[wanted])
-        shards = np.where(changes, self._shards.take(pairs >> bits), np.uint8(SHARDS))
-        order = shards.argsort(kind="stable")
-        pairs, changes = pairs.take(order), changes.take(order)
-        ids, documents = pairs >> bits, self._documents.take(pairs & (1 << bits) - 1)
+    def _words(self) -> _Words:
+        update, sums, parts = self._update, TermSums(), []
+        for sign, pieces in ((1, update.added), (-1, update.removed)):
+            for id, places in pieces.items():
+                segment = self._segments[id]
+                if len(places) == len(segment.pieces) and not update.postings:
+                    totals = segment.frequencies()[:, 1].astype(np.int64)
+                    sums.count(segment.terms(), sign * totals)
+                else:
+                    used, postings = _postings_of(segment, places)
+                    totals = np.add.reduceat(postings.counts, starts_of(postings.sizes), dtype=int)
+                    terms = sums.count(segment.terms(used), sign * totals)
+                    if update.postings:
+                        parts.append(_Part(segment, sign, terms, postings))
+                self._pause()
+        terms = np.array(sums.terms(), object)
+        shards = np.fromiter(map(shard_of, terms), np.uint8, len(terms))
+        return _Words(terms, shards, sums.sums()[0] * update.totals, parts)
+
+    @cached_property
+    def _documents(self) -> tuple[Array, list[Array]]:
+        """Return the ids of the documents in order, and for each part its rows' places in those."""
+        each = [part.segment.document_ids() for part in self._words.parts]
+        ids = np.sort(joined(each), kind="stable")
+        return ids, [ids.searchsorted(it) for it in each]
+
+    def _postings(self, is_wanted: Array) -> PostingChanges:
+        # A term and a document are sorted as one number. An id would leave too few bits for the
+        # term, so a document goes by its place.
+        ids, places = self._documents
+        bits, pairs, changes = len(ids).bit_length(), [], []
+        for (_, sign, terms, postings), of_rows in zip(self._words.parts, places, strict=True):
+            own = is_wanted.take(terms).nonzero()[0]
+            sizes = postings.sizes[own].astype(np.int64)
+            chosen = ranges(starts_of(postings.sizes)[own], sizes)
+            pairs.append(terms[own].repeat(sizes) << bits | of_rows[postings.rows[chosen]])
+            changes.append(sign * postings.counts[chosen].astype(np.int64))
+        distinct, sums = sum_by(joined(pairs), joined(changes))
+        distinct, sums = distinct[sums != 0], sums[sums != 0]
+        documents = ids.take(distinct & (1 << bits) - 1)
         # A record is added once, whole, so only a file's own document can have postings already.
-        old = [file for file, change in self.update.files.items() if not change.is_new]
-        is_new = (changes > 0) & ~np.isin(documents, old)
-        cuts = shards.take(order).searchsorted(np.arange(SHARDS + 1))
-        return PostingChanges(self._terms, ids, documents, changes, is_new), cuts
+        old = [file for file, change in self._update.files.items() if not change.is_new]
+        is_new = (sums > 0) & ~np.isin(documents, old)
+        return PostingChanges(self._words.terms, distinct >> bits, documents, sums, is_new)
 
     def names(self) -> dict[int, str | None]:
         """Return each document's name, or None for one that is no more."""
-        update = self.update
+        update = self._update
         files = update.files.items()
         names: dict[int, str | None] = {id: it.name if it.is_document else None for id, it in files}
         for id, places in update.removed.items():
@@ -85,29 +113,15 @@ def _of_records(segment: Segment, places: list[int]) -> Array:
     return chosen.compress(segment.pieces["first_document"][chosen] > 0)
 
 
-def _postings(
-    segment: Segment, places: list[int], documents: Array
-) -> tuple[Strings, Array, Array, Array]:
-    """Return the terms of the pieces at `places`, and each posting's term, document and count.
-
-    A document is given as its first place in `documents`.
-    """
+def _postings_of(segment: Segment, places: list[int]) -> tuple[Array | None, Postings]:
+    """Return the terms of the pieces at `places`, or None for all, and the postings of those."""
     postings = segment.postings()
-    ids, rows, counts, used = postings.terms(), postings.rows, postings.counts, None
-    if len(places) < len(segment.pieces):
-        is_chosen = np.zeros(segment.row_count, np.bool_)
-        is_chosen[segment.rows_of(places)] = True
-        kept = is_chosen[rows]
-        ids, rows, counts = ids[kept], rows[kept], counts[kept]
-        used = ids[run_starts(ids)]
-        ids = used.searchsorted(ids)
-    return segment.terms(used), ids, documents.searchsorted(segment.document_ids())[rows], counts
-
-
-def _numbered(parts: list[Strings]) -> tuple[list[bytes], list[Array]]:
-    """Return the distinct terms of `parts`, and the places among them of each part's own."""
-    if len(parts) == 1:
-        return parts[0].values(), [np.arange(len(parts[0].starts))]
-    vocabulary = Vocabulary()
-    numbers = list(map(vocabulary.add, parts))
-    return vocabulary.terms(), numbers
+    if len(places) == len(segment.pieces):
+        return None, postings
+    is_chosen = np.zeros(segment.row_count, np.bool_)
+    is_chosen[segment.rows_of(places)] = True
+    is_kept = is_chosen[postings.rows]
+    terms = postings.terms()[is_kept]
+    firsts = run_starts(terms)
+    sizes = np.diff(firsts, append=len(terms))
+    return terms[firsts], Postings(sizes, postings.rows[is_kept], postings.counts[is_kept])

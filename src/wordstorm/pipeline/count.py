@@ -13,36 +13,44 @@ from wordstorm.store.keys import NAMES_SHARD, Keys
 from wordstorm.store.projections import Tickets
 from wordstorm.store.segments import SegmentSource
 
-_REMEMBERED_UPDATES = 3  # one bolt has several shards of each
+_REMEMBERED_TASKS = 3  # one bolt has several shards of each
 
 
 class ShardCounter:
-    def __init__(self, partition: Callable[[str], tuple[RedisClient, Keys]]) -> None:
-        """`partition` gives the one that has a tag."""
-        self._partition = cache(partition)
-        self._changes = lru_cache(_REMEMBERED_UPDATES)(self._read)
+    def __init__(
+        self,
+        partition: Callable[[str], tuple[RedisClient, Keys]],
+        pause: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`partition` gives the one that has a tag. Long work calls `pause` now and then."""
+        self._partition, self._pause = cache(partition), pause
+        self._changes = lru_cache(_REMEMBERED_TASKS)(self._read)
 
     def handle(self, shares: Sequence[ShardTuple]) -> None:
-        """Apply some shards of one update. It is safe any number of times, and in any order."""
-        (_, update, _, tag), shards = shares[0], {it.own_shard for it in shares}
-        client, keys = self._partition(tag)
+        """Apply some shards of one task. It is safe any number of times, and in any order."""
+        (_, task, _, tag), shards = shares[0], {it.own_shard for it in shares}
+        (client, keys), ids = self._partition(tag), updates.ids_in(task)
         try:
-            changes = self._changes(tag, update)
+            changes, after = self._changes(tag, task)
             if NAMES_SHARD in shards:
-                tickets = Tickets(update, [NAMES_SHARD], changes.update.after)
+                tickets = Tickets(ids, [NAMES_SHARD], after)
                 projections.apply_names(client, keys, tickets, changes.names())
             if of_words := sorted(shards - {NAMES_SHARD}):
-                tickets = Tickets(update, of_words, changes.update.after)
+                tickets = Tickets(ids, of_words, after)
                 projections.apply_words(client, keys, tickets, *changes.words(of_words))
         except _ClosedError:
             pass
         except SegmentError as error:
-            updates.note_damage(client, keys, update, error.segment)
+            if len(ids) == 1:  # or else the spout sends each again by itself
+                updates.note_damage(client, keys, task, error.segment)
 
-    def _read(self, tag: str, id: TaskId) -> Changes:
-        if update := updates.read(*self._partition(tag), id):
-            return Changes(update, SegmentSource(*self._partition(tag)))
-        raise _ClosedError  # not None, which would be remembered: Redis may go back in time
+    def _read(self, tag: str, task: TaskId) -> tuple[Changes, list[TaskId]]:
+        """Return the task's changes, and the updates that must be applied before them."""
+        client, keys = self._partition(tag)
+        if not (found := updates.read(client, keys, updates.ids_in(task))):
+            raise _ClosedError  # not None, which would be remembered: Redis may go back in time
+        changes = Changes(updates.joined(found), SegmentSource(client, keys), self._pause)
+        return changes, [it.after for it in found if it.after]
 
 
 class _ClosedError(Exception):

@@ -13,8 +13,10 @@ class Tuning:
     scrap_seconds: float = 0.5  # for which a small block waits for more, under load
     blocks_in_flight: int = 3
     shares_bolts: bool = False  # with other spouts, so it cannot tell whether they stand idle
-    update_bytes: int = 8 * limits.MIB  # of text, after which an update takes no more
-    updates_in_flight: int = 3
+    update_bytes: int = 32 * limits.MIB  # of text, after which an update takes no more,
+    totals_to_an_update: int = 8  # or so many times as much, if it has no postings
+    update_seconds: float = 5.0  # at most, for which updates wait to be joined during a backlog
+    updates_in_flight: int = 2
     express_bytes: int = 64 * 1024  # the largest file that may pass a backlog
     express_per_second: float = 50
     segment_bytes: int = 2 * limits.MIB  # smaller segments are merged,

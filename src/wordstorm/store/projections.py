@@ -1,8 +1,8 @@
 """How does an update change the public keys of one shard, exactly once?
 
-The change is one transaction, which spends the update's ticket for the shard. It watches the ticket
-and the shard's version, so it fails whole if the ticket has been spent or cancelled, or if anyone
-has changed the shard since it was read.
+The change is one transaction, which spends the shard's ticket of each update that it joins. It
+watches those and the shard's version, so it fails whole if a ticket has been spent or cancelled, or
+if anyone has changed the shard since it was read.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,9 +19,9 @@ from wordstorm.store.keys import Keys
 
 
 class Tickets(NamedTuple):
-    update: TaskId
+    updates: Sequence[TaskId]
     shards: Sequence[int]
-    after: TaskId | None
+    after: Sequence[TaskId]  # the updates that must have been applied first
 
 
 class TotalChanges(NamedTuple):
@@ -91,9 +91,9 @@ def _spend(
     reads: Batch,
     writes: Callable[[list[Any]], Batch],
 ) -> None:
-    mine = [keys.shard_ticket(tickets.update, shard) for shard in tickets.shards]
+    mine = [keys.shard_ticket(id, shard) for id in tickets.updates for shard in tickets.shards]
     versions = list(map(keys.shard_version, tickets.shards))
-    earlier = keys.shard_tickets(tickets.after) if tickets.after else []
+    earlier = [ticket for id in tickets.after for ticket in keys.shard_tickets(id)]
     checks = Batch([("EXISTS", keys.meta, *mine), ("EXISTS", keys.meta, *earlier)])
     checks.extend(reads)
 

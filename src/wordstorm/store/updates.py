@@ -1,6 +1,6 @@
 """What are the public keys owed? An update is recorded in the same step as its cause."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import msgspec
@@ -47,6 +47,26 @@ class Update(msgspec.Struct, array_like=True):
 decode = msgspec.msgpack.Decoder(Update).decode
 
 
+def task_of(ids: Sequence[TaskId]) -> TaskId:
+    """Name the task of applying some updates as one."""
+    return TaskId("+".join(ids))
+
+
+def ids_in(task: TaskId) -> list[TaskId]:
+    return [TaskId(it) for it in task.split("+")]
+
+
+def joined(some: Sequence[Update]) -> Update:
+    """They must be for the same keys and of different files. The result has no `after`."""
+    whole = Update(some[-1].number, some[0].totals, some[0].postings)
+    for update in some:
+        whole.files |= update.files
+        for kind in ("added", "removed", "renamed"):
+            for segment, places in getattr(update, kind).items():
+                getattr(whole, kind).setdefault(segment, []).extend(places)
+    return whole
+
+
 def public_for(settings: Settings) -> Public:
     return "counts" if settings.compact else "all"
 
@@ -57,9 +77,10 @@ def record(writer: Writer, id: TaskId, update: Update) -> None:
     writer.add("MSET", *flat((keys.shard_ticket(id, shard), 1) for shard in update.shards()))
 
 
-def unspent_shards(client: RedisClient, keys: Keys, id: TaskId) -> list[int]:
-    tickets = client.execute("MGET", *keys.shard_tickets(id))
-    return [shard for shard in (NAMES_SHARD, *range(SHARDS)) if tickets[shard]]
+def unspent_shards(client: RedisClient, keys: Keys, task: TaskId) -> list[int]:
+    """Return the shards that have applied none of a task's updates."""
+    each = client.execute_all(("MGET", *keys.shard_tickets(id)) for id in ids_in(task))
+    return [shard for shard in (NAMES_SHARD, *range(SHARDS)) if all(it[shard] for it in each)]
 
 
 def close(writer: Writer, id: TaskId) -> bool:
@@ -77,9 +98,10 @@ def cancel(writer: Writer, id: TaskId) -> None:
     writer.add("HDEL", writer.keys.updates, id)
 
 
-def read(client: RedisClient, keys: Keys, id: TaskId) -> Update | None:
-    data = client.execute("HGET", keys.updates, id)
-    return decode(data) if data else None
+def read(client: RedisClient, keys: Keys, ids: Sequence[TaskId]) -> list[Update] | None:
+    """Return None if any of them is closed."""
+    found = client.execute("HMGET", keys.updates, *ids)
+    return [decode(it) for it in found] if all(found) else None
 
 
 def read_all(client: RedisClient, keys: Keys) -> dict[TaskId, Update]:

@@ -43,8 +43,8 @@ class Dispatcher:
         task = TaskTuple(id, kind, int(express), 0, self._writer.keys.tag)
         self._in_flight[id] = _PendingTask(task, finish, now, now)
 
-    def withdraw(self, id: TaskId) -> None:
-        self._in_flight.pop(id, None)
+    def withdraw(self, kind: Kind) -> None:
+        self._in_flight = {id: it for id, it in self._in_flight.items() if it.latest.kind != kind}
 
     def in_flight(self, kind: Kind) -> int:
         """Count the tasks of one kind, apart from those in the express lane."""

@@ -64,6 +64,7 @@ class Owner:
     def commit(self) -> list[TaskTuple]:
         """Do some upkeep, write all that has changed, and return the tuples to emit."""
         self.dispatcher.look_at_long_work()
+        self.projector.in_backlog = self.stager.is_in_backlog()
         if self.writer.is_full and self.projector.holds_a_removal_back():
             # What has no room would have to be added first, only to be taken out again.
             self.projector.start_afresh()

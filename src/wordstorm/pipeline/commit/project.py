@@ -1,15 +1,14 @@
 """How are the public keys made to follow the manifest? By updates, in order for each file."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 from typing import Literal, NamedTuple
 
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId, SegmentId, TaskId, new_task_id
 from wordstorm.pipeline.commit.dispatch import Dispatcher
 from wordstorm.pipeline.commit.jobs import Jobs
+from wordstorm.pipeline.commit.outgoing import Outgoing, PendingUpdate
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.source.paths import display
 from wordstorm.store import updates
@@ -25,15 +24,6 @@ class Targets(NamedTuple):
     postings: bool  # `word:WORD` and `names`
 
 
-@dataclass(eq=False)
-class _PendingUpdate:
-    id: TaskId
-    update: Update
-    express: bool = False
-    size: int = 0
-    followers: list["_PendingUpdate"] = field(default_factory=list)
-
-
 class Projector:
     """An update holds its files until it is applied, or is found to need a damaged segment."""
 
@@ -44,15 +34,16 @@ class Projector:
         self._jobs, self._tuning = jobs, tuning
         self.public = updates.read_public(writer.client, writer.keys)
         self.latest_number = 0
-        self._open: dict[TaskId, _PendingUpdate] = {}
-        self._stopped: dict[TaskId, _PendingUpdate] = {}  # by damage, until a repair
-        self._latest: dict[FileId, _PendingUpdate] = {}
-        self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], _PendingUpdate] = {}
-        self._unrecorded: list[_PendingUpdate] = []
-        self._runnable: deque[_PendingUpdate] = deque()
+        self._open: dict[TaskId, PendingUpdate] = {}
+        self._stopped: dict[TaskId, PendingUpdate] = {}  # by damage, until a repair
+        self._latest: dict[FileId, PendingUpdate] = {}
+        self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], PendingUpdate] = {}
+        self._unrecorded: list[PendingUpdate] = []
+        self._outgoing = Outgoing(writer.clock, tuning)
+        self.in_backlog = False  # its owner says so before each commit
         for id, update in updates.read_all(writer.client, writer.keys).items():
             self.latest_number = update.number
-            pending = self._open[id] = _PendingUpdate(id, update)
+            pending = self._open[id] = PendingUpdate(id, update, share=1)  # of unknown size
             for file in update.files:
                 self._hold(file, pending)
             self._schedule(pending)
@@ -63,7 +54,7 @@ class Projector:
         return len(self._open)
 
     def has_room(self) -> bool:
-        return len(self._runnable) < self._tuning.updates_in_flight
+        return not self._outgoing.is_full()
 
     def can_go_on(self) -> bool:
         """On a full Redis, only the updates that add nothing do."""
@@ -92,68 +83,82 @@ class Projector:
     ) -> None:
         """Have the next commit record what `changes` owe `to`, or else to the keys kept up."""
         to = to or Targets(totals=self.public != "none", postings=self.public == "all")
-        for some, size in self._batches(changes) if any(to) else ():
+        for some, share in self._batches(changes, to) if any(to) else ():
             pending = self._update_for(record.id, some, express, to)
-            pending.size += size
-            pending.update.files[record.id] = FileChange(
-                display(record.name), record.is_document, is_new
-            )
+            pending.share += share
+            self._add_file(pending, record, is_new=is_new)
             for kind, (segment, place) in some:
                 getattr(pending.update, kind).setdefault(segment.id, []).append(place)
-            self._hold(record.id, pending)
             is_new = False
+
+    def owe_name(self, record: FileRecord) -> None:
+        """Have the next commit record that a file which is one document has a new name."""
+        pending = self._update_for(record.id, [], False, Targets(totals=True, postings=True))
+        self._add_file(pending, record, is_new=False)
 
     def start_afresh(self) -> None:
         """Give up on the public keys as they are. The owner then makes them anew."""
         self.set_public("none")
         for id in self._open | self._stopped:
             updates.cancel(self._writer, id)
-            self._dispatcher.withdraw(id)
+        self._dispatcher.withdraw("update")
         cancelled = list(self._open.values())
         self._open, self._stopped, self._latest, self._filling = {}, {}, {}, {}
-        self._unrecorded, self._runnable = [], deque()
+        self._unrecorded = []
+        self._outgoing.clear()
         for pending in cancelled:
             self._release(pending)
 
-    def _adds(self, pending: _PendingUpdate) -> bool:
+    def _adds(self, pending: PendingUpdate) -> bool:
         """Does this update add counts, or wait for one that does?"""
         while not pending.update.added and pending.update.after in self._open:
             pending = self._open[pending.update.after]
         return bool(pending.update.added)
 
-    def _batches(self, changes: Iterable[Change]) -> Iterator[tuple[list[Change], int]]:
+    def _batches(
+        self, changes: Iterable[Change], to: Targets
+    ) -> Iterator[tuple[list[Change], float]]:
+        """Yield some changes at a time, with the share of an update that they fill."""
+        most = self._tuning.update_bytes * (1 if to.postings else self._tuning.totals_to_an_update)
         some, size = [], 0
         for change in changes:
             some.append(change)
             size += change[1].size
-            if size >= self._tuning.update_bytes:
-                yield some, size
+            if size >= most:
+                yield some, 1
                 some, size = [], 0
         if some:
-            yield some, size
+            yield some, size / most
 
     def _update_for(
         self, file: FileId, changes: list[Change], express: bool, to: Targets
-    ) -> _PendingUpdate:
+    ) -> PendingUpdate:
         """Files share an update only if what could stop one of them would stop them all."""
         after = self._latest[file].id if file in self._latest else None
         old = frozenset(it.segment.id for kind, it in changes if kind != "added")
         pending = self._filling.get((express, after, old))
-        if pending is None or pending.size >= self._tuning.update_bytes:
+        if pending is None or pending.share >= 1:
             self.latest_number += 1
             update = Update(self.latest_number, to.totals, to.postings, after)
-            pending = self._filling[express, after, old] = _PendingUpdate(
+            pending = self._filling[express, after, old] = PendingUpdate(
                 new_task_id(), update, express
             )
             self._open[pending.id] = pending
             self._unrecorded.append(pending)
         return pending
 
-    def _hold(self, file: FileId, pending: _PendingUpdate) -> None:
+    def _add_file(self, pending: PendingUpdate, record: FileRecord, *, is_new: bool) -> None:
+        pending.update.files[record.id] = FileChange(
+            display(record.name), record.is_document, is_new
+        )
+        pending.is_of_new_files &= is_new
+        self._hold(record.id, pending)
+
+    def _hold(self, file: FileId, pending: PendingUpdate) -> None:
         self._latest[file] = pending
         self._jobs.hold(file)
 
-    def _release(self, pending: _PendingUpdate) -> None:
+    def _release(self, pending: PendingUpdate) -> None:
         for file in pending.update.files:
             self._jobs.release(file)
 
@@ -163,29 +168,38 @@ class Projector:
             for pending in new:
                 updates.record(self._writer, pending.id, pending.update)
                 self._schedule(pending)
-        room = self._tuning.updates_in_flight - self._dispatcher.in_flight("update")
-        allowed = (it for it in self._runnable if not (self._writer.is_full and it.update.added))
-        for pending in list(islice(allowed, max(room, 0))):
-            self._runnable.remove(pending)
-            self._submit(pending)
+        while self._dispatcher.in_flight("update") < self._tuning.updates_in_flight:
+            some = self._outgoing.take(in_backlog=self.in_backlog, may_add=not self._writer.is_full)
+            if not some:
+                break
+            self._submit(some)
 
-    def _schedule(self, pending: _PendingUpdate) -> None:
+    def _schedule(self, pending: PendingUpdate) -> None:
         after = pending.update.after
         if after in self._stopped:
             self._stop(pending)
         elif after in self._open:
             self._open[after].followers.append(pending)
         elif pending.express and not self._writer.is_full:
-            self._submit(pending)
+            self._submit([pending])
         else:
-            self._runnable.append(pending)
+            self._outgoing.add(pending)
 
-    def _submit(self, pending: _PendingUpdate) -> None:
-        self._dispatcher.submit(
-            pending.id, "update", lambda: self._finish(pending), express=pending.express
-        )
+    def _submit(self, some: list[PendingUpdate]) -> None:
+        task, finish = updates.task_of([it.id for it in some]), partial(self._finish_all, some)
+        self._dispatcher.submit(task, "update", finish, express=some[0].express)
 
-    def _finish(self, pending: _PendingUpdate) -> bool:
+    def _finish_all(self, some: list[PendingUpdate]) -> bool:
+        """If joined updates fail, each goes again by itself, so that none can stop another."""
+        if len(some) == 1:
+            return self._finish(some[0])
+        for pending in some:
+            if not self._finish(pending):
+                pending.share = 1
+                self._outgoing.add(pending)
+        return True
+
+    def _finish(self, pending: PendingUpdate) -> bool:
         writer = self._writer
         if not updates.close(writer, pending.id):
             damaged = (
@@ -204,7 +218,7 @@ class Projector:
         self._release(pending)
         return True
 
-    def _stop(self, first: _PendingUpdate) -> None:
+    def _stop(self, first: PendingUpdate) -> None:
         stopping = [first]
         for pending in stopping:
             self._stopped[pending.id] = self._open.pop(pending.id)

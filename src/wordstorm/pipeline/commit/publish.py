@@ -112,11 +112,13 @@ class Publisher:
 
     def rename(self, record: FileRecord) -> None:
         """Have the key `names` follow the record's new name."""
-        if self._projector.public == "all":
-            pieces = list(self._manifest.locate(record.id).values())
-            # A file that is one document has one name, so one of its pieces stands for all.
-            named = pieces if record.many_documents else pieces[:1]
-            self._projector.owe(record, [("renamed", it) for it in named])
+        if self._projector.public != "all" or not record.has_counts:
+            return
+        if record.many_documents:
+            pieces = self._manifest.locate(record.id).values()
+            self._projector.owe(record, [("renamed", it) for it in pieces])
+        else:
+            self._projector.owe_name(record)
 
     def _describe(self, record: FileRecord, draft: Draft) -> None:
         report, record.has_counts = draft.report(), bool(draft.pieces)

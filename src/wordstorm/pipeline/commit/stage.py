@@ -53,10 +53,14 @@ class Stager:
         self._writer, self._manifest, self._dispatcher = writer, manifest, dispatcher
         self._jobs, self._tuning, self._rules = jobs, tuning, rules
         self._bulk, self._express = PendingBlock(), PendingBlock()
+        self._full_blocks: set[TaskId] = set()  # that are on their way
 
     def has_room(self) -> bool:
         in_flight = self._dispatcher.in_flight("block")
         return in_flight < self._tuning.blocks_in_flight and not self.is_full()
+
+    def is_in_backlog(self) -> bool:
+        return bool(self._full_blocks)
 
     def room_for_pieces(self) -> int:
         return self._tuning.block_pieces - len(self._bulk.pieces)
@@ -123,10 +127,13 @@ class Stager:
         def finish() -> bool:
             if not self.finish(id, pieces):
                 return False
+            self._full_blocks.discard(id)
             for piece in pieces:
                 self._jobs.release(piece.file)
             return True
 
+        if not express and self.is_full():
+            self._full_blocks.add(id)
         segments.open_task(self._writer, id, pack(Block(*self._rules, block.texts)))
         self._dispatcher.submit(id, "block", finish, express=express)
 

@@ -1,0 +1,69 @@
+"""Which updates go to the count bolts next? All that wait are joined, so Redis writes less.
+
+Joined updates change each total once between them. So during a backlog, those of new files are held
+for a while. That while grows with the backlog's age, so the first counts show at once.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from wordstorm.model.ids import TaskId
+from wordstorm.pipeline.tuning import Tuning
+from wordstorm.store.updates import Update
+
+_MOST_JOINED = 100
+
+
+@dataclass(eq=False)
+class PendingUpdate:
+    id: TaskId
+    update: Update
+    express: bool = False
+    share: float = 0.0  # how much it holds of all that one task may
+    is_of_new_files: bool = True
+    followers: list["PendingUpdate"] = field(default_factory=list)
+
+
+class Outgoing:
+    """The updates that wait for no other."""
+
+    def __init__(self, clock: Callable[[], float], tuning: Tuning) -> None:
+        self._clock, self._longest_seconds = clock, tuning.update_seconds
+        self._waiting: list[PendingUpdate] = []
+        self._backlog_since = self._held_until = clock()
+
+    def add(self, pending: PendingUpdate) -> None:
+        self._waiting.append(pending)
+
+    def clear(self) -> None:
+        self._waiting = []
+
+    def is_full(self) -> bool:
+        return _is_full(self._waiting)
+
+    def take(self, *, in_backlog: bool, may_add: bool) -> list[PendingUpdate]:
+        """Return the updates for the next task, if any are due."""
+        now = self._clock()
+        if not in_backlog:
+            self._backlog_since = self._held_until = now
+        due = [it for it in self._waiting if may_add or not it.update.added]
+        if now < self._held_until and not self.is_full():
+            due = [it for it in due if not it.is_of_new_files]
+        taken: list[PendingUpdate] = []
+        for pending in due:
+            if not taken or _may_join(taken, pending):
+                taken.append(pending)
+                self._waiting.remove(pending)
+        if any(it.is_of_new_files for it in taken):
+            self._held_until = now + min((now - self._backlog_since) / 2, self._longest_seconds)
+        return taken
+
+
+def _is_full(some: list[PendingUpdate]) -> bool:
+    return len(some) >= _MOST_JOINED or sum(it.share for it in some) >= 1
+
+
+def _may_join(taken: list[PendingUpdate], pending: PendingUpdate) -> bool:
+    first, other = taken[0].update, pending.update
+    is_alike = (first.totals, first.shards()) == (other.totals, other.shards())
+    return is_alike and pending.share < 1 and not _is_full(taken)
