@@ -103,6 +103,19 @@ def test_moving_a_folder_recounts_nothing(start):
     assert texts_sent(pipeline) == []
 
 
+def test_the_files_of_a_folder_that_moves_are_not_opened_unless_they_changed(pipeline, monkeypatch):
+    pipeline.settle({"old/a.txt": "same", "old/b.txt": "before"})
+    opened, real_open = [], os.open
+    monkeypatch.setattr(os, "open", lambda *it: opened.append(it[0]) or real_open(*it))
+    (pipeline.folder / "old").rename(pipeline.folder / "new")
+    append(pipeline.folder / "new/b.txt", " after")
+    pipeline.settle()
+    assert {os.path.basename(it) for it in opened if it.endswith(b".txt")} == {b"b.txt"}
+    assert pipeline.reason("new/a.txt") == "moved from old/a.txt"
+    monkeypatch.undo()
+    pipeline.check({"new/a.txt": "same", "new/b.txt": "before after"})
+
+
 def test_a_folder_that_moves_twice_at_once_is_never_counted_twice(start):
     """The events of the first move's files are missing, as its listing came too late."""
     pipeline = start(events=False)

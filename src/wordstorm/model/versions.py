@@ -4,7 +4,7 @@ These are stored, so they are part of the storage format. The package `identity`
 """
 
 import hashlib
-import os
+import random
 from typing import Literal, NewType
 
 import msgspec
@@ -13,6 +13,7 @@ import msgspec
 VersionId = NewType("VersionId", bytes)
 SHORT_BYTES = 256  # many unrelated files begin with the same few bytes
 CHECKSUM_BYTES = 4
+_random_bytes = random.Random().randbytes  # the system's would cost a call of it for each file
 _DIGEST_OF_NOTHING = hashlib.sha256().digest()[:16]
 
 
@@ -95,4 +96,4 @@ class Version(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 
 def new_version_id() -> VersionId:
-    return VersionId(os.urandom(8))
+    return VersionId(_random_bytes(8))

@@ -20,6 +20,7 @@ EVENT_LAG_SECONDS = 0.7
 
 _MOST_QUEUED = 100_000
 _START_SECONDS = 1.0
+_MOST_OF_A_NEW_FOLDER = 1000  # events for its files. The scan that it causes finds the rest sooner
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -83,7 +84,7 @@ class Watch(events.FileSystemEventHandler):
         self._depth = root.rstrip(b"/").count(b"/") + 1
         self._queue: deque[tuple[float, float, events.FileSystemEvent]] = deque()
         self._arrived = threading.Event()
-        self._missed_events = False
+        self._missed_events, self._of_new_folder = False, 0
         self._observer: BaseObserver | None = None
         self._starting: threading.Thread | None = None
         self._watched: tuple[int, int] | None = None
@@ -125,7 +126,14 @@ class Watch(events.FileSystemEventHandler):
 
     def _is_wanted(self, event: events.FileSystemEvent) -> bool:
         """Every spout hears of every new file, so the others' are dropped before any queue."""
-        if not isinstance(event, events.FileCreatedEvent) or self.selection.partitions == 1:
+        if not event.is_synthetic:
+            self._of_new_folder = 0
+        if not isinstance(event, events.FileCreatedEvent):
+            return True
+        self._of_new_folder += event.is_synthetic
+        if self._of_new_folder > _MOST_OF_A_NEW_FOLDER:
+            return False
+        if self.selection.partitions == 1:
             return True
         path = os.fsencode(event.src_path).split(b"/", self._depth)[-1]
         return self.selection.owns(path) or path.endswith(IGNORE_FILES)

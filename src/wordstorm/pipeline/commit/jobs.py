@@ -125,6 +125,9 @@ class Jobs:
         """Return when the oldest unfinished work was first noticed."""
         return min(self._noticed(), default=None)
 
+    def has_since(self, path: bytes, moment: float) -> bool:
+        return path in self._running and self._running[path].since <= moment
+
     def has_any_since(self, moment: float) -> bool:
         return any(since <= moment for since in self._noticed())
 

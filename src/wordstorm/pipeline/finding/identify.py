@@ -29,7 +29,7 @@ from wordstorm.source.content import Fingerprint
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
 from wordstorm.source.reading import Reading
-from wordstorm.source.scan import status_of
+from wordstorm.source.scan import signature, status_of
 
 _LATEST_GENERATIONS = 64
 
@@ -79,6 +79,18 @@ class Identifier:
             versions = [self._as_modified_now(it) for it in held]
             successor = successors.successor_of(own.version, arrival, versions, signs)
         return self._choose_record(item, arrival, relatives, successor)
+
+    def follow_move(self, item: PendingPath, status: os.stat_result) -> None:
+        """A file whose folder has moved has all its signature, and so need not be read again."""
+        record = self._lifecycle.lookups.by_inode.get(status.st_ino)
+        if not (record and record.is_checked and record.signature == signature(status)):
+            return
+        is_free = item.path not in self._files and not self._owner.jobs.is_locked(record.id)
+        if is_free and record.has_counts:
+            arrival = self._tracker.new_version(item, status, record.content)
+            old = self._as_departed(record, arrival, None)
+            if old.departure and rules.is_very_file(old, arrival):
+                self._carry_on(record, old, arrival)
 
     def record_at(self, item: PendingPath, status: os.stat_result) -> FileRecord:
         """Return the record for a file of which nothing could be read."""

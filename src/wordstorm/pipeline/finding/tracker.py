@@ -176,7 +176,7 @@ class Tracker:
             for path, found in some:
                 if path in self.pending:
                     self.pending.backdate(path, ended)
-                else:
+                elif not self._is_being_read(path, found, ended):
                     self.notice(PendingPath(path, ended, previous, began, False, signature=found))
             yield
         if is_valid := unfinished in self._unread_scans:
@@ -187,6 +187,13 @@ class Tracker:
             self.scans.ask_for(ended)
         if empty_since := self.departures.empty_since.values():
             self.scans.ask_for(min(empty_since) + self._owner.tuning.gone_seconds)
+
+    def _is_being_read(self, path: bytes, found: Signature, since: float) -> bool:
+        """Is a job that is as old as `since` at work on just these bytes?"""
+        record = self._ledger.files.get(path)
+        if record is None or record.signature != found or record.version.departure:
+            return False
+        return record.state == "waiting" and self._owner.jobs.has_since(path, since)
 
     def _note_generations(self, paths: list[bytes], rotated: set[bytes]) -> None:
         for name in (name_of(it) for it in paths if not is_ordinary(it)):

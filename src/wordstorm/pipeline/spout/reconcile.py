@@ -49,12 +49,14 @@ class Reconciler:
         self.verdicts = Verdicts(owner, tracker)
         self.arbiter: Arbiter | None = None
         self._mover: DoneDirMover | None = None
+        self._identifier: Identifier | None = None
         if owner.settings.done_dir:
             claims = ClaimIdentifier(owner, tracker)
             self._recounter = Recounter(root, owner, tracker, claims)
             self._mover = DoneDirMover(root, owner, self._recounter, claims)
         else:
-            self._recounter = Recounter(root, owner, tracker, Identifier(root, owner, tracker))
+            self._identifier = Identifier(root, owner, tracker)
+            self._recounter = Recounter(root, owner, tracker, self._identifier)
             if owner.writer.keys.partition == 0:
                 self.arbiter = Arbiter(root, owner, tracker, partitions)
         tracker.is_current, tracker.on_scan = self._recounter.is_current, self._take_scan
@@ -239,6 +241,8 @@ class Reconciler:
         return status
 
     def _read(self, item: PendingPath, status: os.stat_result | None) -> Work:
+        if status and self._identifier:
+            self._identifier.follow_move(item, status)
         yield from self._mover.collect(item) if self._mover else self._recounter.count(item, status)
         is_read = status and (record := self._ledger.files.get(item.path)) and record.signature
         if not is_read and not is_claim(item.path):
