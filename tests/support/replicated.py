@@ -1,6 +1,7 @@
 """Real Redis Clusters and Sentinels, and what can happen to them. Only in the network namespace."""
 
 import contextlib
+import itertools
 import os
 import signal
 import time
@@ -169,11 +170,21 @@ class RedisCluster(Replicated):
         while keys := source.client.execute_command("CLUSTER", "GETKEYSINSLOT", slot, batch):
             source.client.migrate("127.0.0.1", target.port, keys, 0, 10_000, auth=self.password)
             meanwhile()
-        for node in (target, source):
+        own = source.client.execute_command("CLUSTER NODES")[f"127.0.0.1:{source.port}"]["slots"]
+        emptied = [source, *self.replicas_of(source)] if own == [[str(slot)]] else []
+        for node in [target] if emptied else [target, source]:
             node.client.execute_command("CLUSTER SETSLOT", slot, "NODE", target.id)
+        self._remove(emptied)  # which would make themselves further replicas of the target
         if self._has_replicas:
             self._add_replica(target)
         self.await_agreement()
+
+    def _remove(self, nodes):
+        for node in nodes:
+            node.kill()
+        for other, node in itertools.product(self.live(), nodes):
+            with contextlib.suppress(redis.ResponseError):  # it may have heard so from another
+                other.client.execute_command("CLUSTER FORGET", node.id)
 
 
 class Sentinels(Replicated):
