@@ -14,7 +14,7 @@ TEXTS = {"a.txt": "hello tom hello", "b.jsonl": '{"id": "b", "text": "hello jerr
 @pytest.fixture
 def pipeline(start):
     """However busy the machine is, the first files go into one segment."""
-    return start(tuning=Tuning(step_seconds=10))
+    return start(tuning=Tuning(step_seconds=10, steady_seconds=0))
 
 
 COUNTED = {"a.txt": "hello tom hello", "b": "hello jerry"}
