@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import tracemalloc
 from unittest import mock
 
 import pytest
@@ -11,9 +12,11 @@ from hypothesis import strategies as st
 from support import oracle
 from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.words import WordRule
-from wordstorm.model.documents import BOUNDARY
+from wordstorm.model.documents import BOUNDARY, Document, Parsed
 from wordstorm.model.errors import BadFileError
 from wordstorm.model.settings import Settings
+from wordstorm.segment.builder import ParsedPiece, SegmentBuilder
+from wordstorm.segment.writer import write
 
 CLASSIC = r"regex:(?<!\pL)(?=\pL)[^ ]*(?<=\pL)(?!\pL)"
 AWKWARD = "aZ09_ .,;:'\"-@\t\n\r\x0b\0’éİß\u0301\u00ad\u200d\u202f\u3000"
@@ -21,8 +24,9 @@ AWKWARD += "ﾞℹאב我们北京ーカไทย😀🇩🇪ﷺ٣\u2028\x85"
 
 
 def fast(text, **settings):
-    tokenizer, data = Tokenizer(WordRule(Settings(**settings))), text.encode()
-    terms, tokens = tokenizer.tokens(data, tokenizer.spans(data))
+    builder = SegmentBuilder(Tokenizer(WordRule(Settings(**settings))))
+    builder.add([ParsedPiece(1, 0, 0, 0, Parsed([Document(text.encode())]))])
+    terms, tokens = (contents := builder.contents()).terms, contents.tokens
     assert terms == sorted(set(terms))
     return [terms[id].decode() for id in tokens]
 
@@ -83,6 +87,26 @@ def test_documents_in_one_text_keep_their_own_words(documents, words, keep_case)
     for start, end in zip(starts, ends, strict=True):
         found[text.count(BOUNDARY, 0, start)].append(rule.term(text[start:end].decode()))
     assert found == [rule.words(document) for document in documents]
+
+
+@settings(max_examples=500)
+@given(st.text(AWKWARD.replace("\n", "。，！"), min_size=20, max_size=60), st.integers(2, 9))
+def test_a_long_line_has_the_same_words_wherever_it_is_sliced(line, size):
+    with mock.patch("wordstorm.analysis.tokenizer._SLICE_BYTES", size):
+        assert fast(line) == oracle.words(line)
+
+
+@pytest.mark.parametrize("sentence", ["alpha,beta/gamma;", "他们在北京学习中文，我们也是。"])
+def test_a_line_with_no_spaces_takes_a_few_times_its_size(sentence):
+    text = (sentence * (6_000_000 // len(sentence.encode()))).encode()
+    builder = SegmentBuilder(Tokenizer(WordRule(Settings())))
+    tracemalloc.start()
+    (report,) = builder.add([ParsedPiece(1, 0, 0, 0, Parsed([Document(text)]))])
+    write(builder.contents())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert report.words == len(oracle.words(sentence)) * text.count(sentence.encode())
+    assert peak < 8 * len(text)
 
 
 def test_the_ascii_tables_equal_icu_for_every_short_string():

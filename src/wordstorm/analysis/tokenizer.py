@@ -5,12 +5,13 @@ runs that hold other characters go to ICU, and each distinct run goes once.
 """
 
 import string
-from collections.abc import Callable
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from wordstorm.analysis.spellings import distinct, ranked
-from wordstorm.analysis.words import WordRule, is_word, segments
+from wordstorm.analysis.spellings import Spellings
+from wordstorm.analysis.words import WordRule, segments
 from wordstorm.model import limits
 from wordstorm.model.arrays import Array, joined, ranges, run_starts, slices, starts_of
 from wordstorm.model.documents import BOUNDARY
@@ -18,7 +19,9 @@ from wordstorm.model.errors import BadFileError
 
 Spans = tuple[Array, Array]  # where each word starts, and where it ends, in bytes
 
-_SLICE_BYTES = limits.MIB
+_SLICE_BYTES = 256 * 1024  # whose arrays fit the processor's cache
+# What comes before one of these has no bearing on the words after it, unless it is inside a word.
+_SEPARATORS = tuple(it.encode() for it in (*map(chr, range(128)), *"。，、！？；："))
 _MOST_GROWTH = 11  # of a word's UTF-8, as it is normalised
 
 # The low three bits say what a byte of a word is. Higher ones say between which kinds a mark joins.
@@ -34,49 +37,73 @@ _KIND_OF = (
 _KINDS = bytes(_KIND_OF.get(byte, 0) for byte in range(256))
 
 
+class Slice(NamedTuple):
+    """Some of a text, and the words in that."""
+
+    offset: int
+    text: bytes
+    starts: Array
+    ends: Array
+
+
 class Tokenizer:
     """Finds words by one word rule. Texts are UTF-8, in which a BOUNDARY acts as a line's end."""
 
     def __init__(self, rule: WordRule) -> None:
         self.rule = rule
 
-    def spans(self, text: bytes, pause: Callable[[], None] = lambda: None) -> Spans:
-        """A long text is taken some lines at a time, with a call of `pause` in between."""
-        text, start = text.replace(BOUNDARY, b"\n"), 0
-        starts, ends = [], []
-        while start < len(text):
-            end = text.find(b"\n", start + _SLICE_BYTES) + 1 or len(text)
-            found = self._slice(text[start:end])
-            starts.append(found[0] + start)
-            ends.append(found[1] + start)
-            start = end
-            pause()
+    def spans(self, text: bytes) -> Spans:
+        found = list(self.slices(text))
+        starts, ends = (
+            [it.starts + it.offset for it in found],
+            [it.ends + it.offset for it in found],
+        )
         return joined(starts), joined(ends)
 
-    def tokens(
-        self, text: bytes, spans: Spans, pause: Callable[[], None] = lambda: None
-    ) -> tuple[list[bytes], Array]:
-        """Return the terms of the words at `spans`, sorted, and each word's place among them."""
-        spellings, which = distinct(text, *spans)
-        pause()
-        rule = self.rule
-        if rule.name == "unicode":
-            fold = bytes if rule.keep_case else bytes.lower
-            found = [fold(it) if it.isascii() else self._term(it) for it in spellings]
-        else:
-            found = list(map(self._term, spellings))
-        return ranked(found, which)
+    def slices(self, text: bytes) -> Iterator[Slice]:
+        """Take a text some lines at a time, or a part of a long line, so that memory is bounded."""
+        text, start, size = text.replace(BOUNDARY, b"\n"), 0, _SLICE_BYTES
+        while start < len(text):
+            end = text.find(b"\n", start + size) + 1 or len(text)
+            found: Slice | None
+            if end - start <= 2 * size or self.rule.name != "unicode":  # a pattern sees whole lines
+                found = Slice(start, part := text[start:end], *self._spans(part))
+            else:
+                found = self._part_of_a_line(text, start, 2 * size)
+            if found is None:
+                size *= 2
+                continue
+            self._require_short_words(found)
+            yield found
+            start, size = start + len(found.text), _SLICE_BYTES
+
+    def terms(self, spellings: list[bytes]) -> list[bytes]:
+        if self.rule.name != "unicode":
+            return list(map(self._term, spellings))
+        fold = bytes if self.rule.keep_case else bytes.lower
+        return [fold(it) if it.isascii() else self._term(it) for it in spellings]
 
     def _term(self, spelling: bytes) -> bytes:
         return self.rule.term(spelling.decode()).encode()
 
-    def _slice(self, text: bytes) -> Spans:
-        starts, ends = _by_table(text) if self.rule.name == "unicode" else self._by_rule(text)
+    def _spans(self, text: bytes) -> Spans:
+        return _by_table(text) if self.rule.name == "unicode" else self._by_rule(text)
+
+    def _part_of_a_line(self, text: bytes, start: int, size: int) -> Slice | None:
+        """Return the text up to the last separator that lies between two words, if there is one."""
+        part = text[start : start + size].decode(errors="ignore").encode()  # in whole characters
+        starts, ends = self._spans(part)
+        for last in (ends[:-1] < starts[1:]).nonzero()[0][::-1]:
+            if part.startswith(_SEPARATORS, ends[last]):
+                return Slice(start, part[: ends[last]], starts[: last + 1], ends[: last + 1])
+        return None
+
+    def _require_short_words(self, found: Slice) -> None:
+        _, text, starts, ends = found
         long = (ends - starts > limits.WORD_BYTES // _MOST_GROWTH).nonzero()[0]
         for spelling in slices(text, starts[long], ends[long]):
             if len(self._term(spelling)) > limits.WORD_BYTES:
                 raise BadFileError(f"holds a word of more than {limits.WORD_BYTES:,} bytes")
-        return starts, ends
 
     def _by_rule(self, text: bytes) -> Spans:
         edges = [edge for start, end, _ in self.rule.spans(text.decode()) for edge in (start, end)]
@@ -122,13 +149,15 @@ def _non_ascii_runs(text: bytes) -> Spans:
 
 
 def _by_icu(text: bytes, runs: Spans) -> Spans:
-    spellings, which = distinct(text, *runs)
+    numbering = Spellings(len(runs[0]))
+    spellings, which = numbering.of(numbering.add(text, *runs))
     lines = b"\n".join(spellings)
-    parts = list(segments(lines.decode()))
-    edges = _byte_offsets(lines)[np.cumsum([0, *map(len, parts)])]
-    words = set(filter(is_word, set(parts)))
-    found = np.fromiter(map(words.__contains__, parts), np.bool_, len(parts)).nonzero()[0]
-    starts, ends = edges[found], edges[found + 1]
+    decoded = lines.decode()
+    sizes = np.fromiter(map(len, segments(decoded)), np.int32)
+    firsts = starts_of(sizes)
+    is_alphanumeric = np.strings.isalnum(np.frombuffer(decoded.encode("utf-32-le"), "<U1"))
+    words, offsets = np.logical_or.reduceat(is_alphanumeric, firsts), _byte_offsets(lines)
+    starts, ends = offsets[firsts[words]], offsets[(firsts + sizes)[words]]
     line_starts = starts_of(np.fromiter(map(len, spellings), np.int64, len(spellings)) + 1)
     firsts = starts.searchsorted(line_starts)
     sizes = np.diff(firsts, append=len(starts))[which]

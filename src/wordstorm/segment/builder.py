@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from wordstorm.analysis.spellings import Spellings, ranked
 from wordstorm.analysis.tokenizer import Tokenizer
-from wordstorm.model.arrays import Array, joined
 from wordstorm.model.documents import BOUNDARY, Document, Parsed
 from wordstorm.model.ids import FileId
 from wordstorm.model.receipts import PieceReport
@@ -31,21 +31,22 @@ class SegmentBuilder:
         self._pieces: list[tuple[float, ...]] = []
         self._documents: list[Document] = []
         self._lengths: list[int] = []
-        self._texts: list[bytes] = []
-        self._starts: list[Array] = []
-        self._ends: list[Array] = []
+        self._spellings = Spellings()
+        self._numbers = [np.empty(0, np.int32)]  # of the spellings of all words
         self.text_bytes = 0
 
     def add(self, pieces: Sequence[ParsedPiece]) -> list[PieceReport]:
         """Add all of `pieces` and report on each, or raise and add none."""
         documents = [document for piece in pieces for document in piece.parsed.documents]
         text = BOUNDARY.join([*(document.text for document in documents), b""])
-        starts, ends = self._tokenizer.spans(text, self._pause)
         sizes = [len(document.text) for document in documents]
         row_ends = (np.array(sizes, np.int64) + 1).cumsum()
-        lengths = np.diff(starts.searchsorted(row_ends), prepend=0).tolist()
-        starts += self.text_bytes
-        ends += self.text_bytes
+        words_before, numbers = np.zeros_like(row_ends), []
+        for found in self._tokenizer.slices(text):
+            words_before += found.starts.searchsorted(row_ends - found.offset)
+            numbers.append(self._spellings.add(found.text, found.starts, found.ends))
+            self._pause()
+        lengths = np.diff(words_before, prepend=0).tolist()
         reports, first, start = [], 0, 0
         for file, number, first_document, arrived, parsed in pieces:
             rows = len(parsed.documents)
@@ -57,15 +58,14 @@ class SegmentBuilder:
             first += rows
         self._documents += documents
         self._lengths += lengths
-        self._texts.append(text)
-        self._starts.append(starts)
-        self._ends.append(ends)
+        self._numbers += numbers
         self.text_bytes += len(text)
         return reports
 
     def contents(self) -> Contents:
-        spans = joined(self._starts), joined(self._ends)
-        terms, tokens = self._tokenizer.tokens(b"".join(self._texts), spans, self._pause)
+        spellings, places = self._spellings.of(np.concatenate(self._numbers))
+        self._pause()
+        terms, tokens = ranked(self._tokenizer.terms(spellings), places)
         self._pause()
         columns: dict[str, Column] = {"length": np.array(self._lengths, np.int64)}
         columns |= _columns(self._documents)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import zstandard
 
-from wordstorm.model.arrays import Array, run_starts, starts_of
+from wordstorm.model.arrays import Array, run_starts
 from wordstorm.model.documents import BOUNDARY
 from wordstorm.segment import layout
 from wordstorm.segment.layout import Column, ColumnEntry, Contents, Field, Header
@@ -94,18 +94,18 @@ def _narrowest(values: Array) -> Array:
 
 def _postings(tokens: Array, lengths: Array, terms: int) -> tuple[Array, Array, Array]:
     """Return the columns `frequencies`, `rows` and `counts`."""
-    # A radix sort, by 16 bits at a time. numpy's quicksort is slow on some processors.
-    order = tokens.astype(np.uint16).argsort(kind="stable")
-    if terms > 1 << 16:
-        order = order[(tokens[order] >> 16).astype(np.uint16).argsort(kind="stable")]
-    owners = np.arange(len(lengths), dtype=np.int32).repeat(lengths).take(order)
-    totals = np.bincount(tokens, minlength=terms)
-    is_first = np.ones(len(tokens), np.bool_)
-    np.not_equal(owners[1:], owners[:-1], out=is_first[1:])
-    is_first[starts_of(totals)] = True
-    firsts = is_first.nonzero()[0]
-    rows, term_starts = owners.take(firsts), firsts.searchsorted(starts_of(totals))
+    # A term and a row are sorted as one number, which is quickest if it fits 32 bits.
+    bits = (len(lengths) - 1).bit_length()
+    kind = np.uint32 if terms << bits < 1 << 32 else np.uint64
+    pairs = tokens.astype(kind)
+    pairs <<= kind(bits)
+    pairs |= np.arange(len(lengths), dtype=kind).repeat(lengths)
+    pairs.sort()
+    firsts = run_starts(pairs)
+    distinct = pairs[firsts].astype(np.int64)
+    rows, term_starts = distinct & (1 << bits) - 1, run_starts(distinct >> bits)
     steps = np.diff(rows, prepend=0)
     steps[term_starts] = rows[term_starts]
     spreads, counts = np.diff(term_starts, append=len(rows)), np.diff(firsts, append=len(tokens))
+    totals = np.diff(firsts[term_starts], append=len(tokens))
     return np.stack([spreads, totals], axis=1), steps, counts
