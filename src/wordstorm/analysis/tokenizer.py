@@ -53,6 +53,7 @@ class Tokenizer:
         self.rule = rule
 
     def spans(self, text: bytes) -> Spans:
+        """Return where each word starts and ends."""
         found = list(self.slices(text))
         starts, ends = (
             [it.starts + it.offset for it in found],
@@ -65,11 +66,11 @@ class Tokenizer:
         text, start, size = text.replace(BOUNDARY, b"\n"), 0, _SLICE_BYTES
         while start < len(text):
             end = text.find(b"\n", start + size) + 1 or len(text)
-            found: Slice | None
-            if end - start <= 2 * size or self.rule.name != "unicode":  # a pattern sees whole lines
-                found = Slice(start, part := text[start:end], *self._spans(part))
-            else:
+            if end - start > 2 * size and self.rule.name == "unicode":  # a pattern sees whole lines
                 found = self._part_of_a_line(text, start, 2 * size)
+            else:
+                lines = text[start:end]
+                found = Slice(start, lines, *self._spans(lines))
             if found is None:
                 size *= 2
                 continue

@@ -5,7 +5,7 @@ Keys match in any letter case. A path such as `a.b` reaches into objects, and th
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -91,18 +91,31 @@ def add_record(parsed: Parsed, record: object, line: int, settings: Settings) ->
     if paths := settings.text_fields:
         text = _chosen_text(parsed, record, paths, line)
     elif keys.texts:
-        paths = (next((it for it in keys.texts if record[it] is not None), keys.texts[0]),)
+        paths = (_first_given(record, keys.texts),)
         value = record[paths[0]]
         text = value if isinstance(value, str) else _joined(reach(value, "") or [])
     else:
         raise _no_text(parsed, record, TEXT_FIELDS[0])
-    names = (utf8(str(record[it])).decode() for it in keys.names if record[it] is not None)
-    name, lines = next(filter(None, names), None), utf8(text)
+    name, lines = _name(record, keys), utf8(text)
     if b"\r" in lines:
         lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     date = _date(parsed, record, keys, line, settings)
-    fields = short_fields(parsed, _values(record, _left_out(paths), ""))
+    fields = short_fields(parsed, _values(record, paths, ""))
     parsed.documents.append(Document(lines, name, None if name else line, date, None, fields))
+
+
+def _first_given(record: Record, keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if record[key] is not None:
+            return key
+    return keys[0]
+
+
+def _name(record: Record, keys: _Keys) -> str | None:
+    for key in keys.names:
+        if record[key] is not None and (name := str(record[key])):
+            return name if name.isascii() else utf8(name).decode()
+    return None
 
 
 def _chosen_text(parsed: Parsed, record: Record, paths: tuple[str, ...], line: int) -> str:
@@ -136,20 +149,23 @@ def _date(
     parsed: Parsed, record: Record, keys: _Keys, line: int, settings: Settings
 ) -> float | None:
     if settings.date_field is None:
-        values = [record[key] for key in keys.dates]
+        values: Iterable[object] = map(record.__getitem__, keys.dates)
     elif (found := reach(record, settings.date_field)) is None:
         parsed.note("no --date-field in {n} record{s}, first on line {line}", line)
         return None
     else:
         values = found[:1]
-    given = [it for it in values if it is not None and it != ""]
-    for place, value in enumerate(given):
+    is_first = True
+    for value in values:
+        if value is None or value == "":
+            continue
         try:
             return dates.seconds(str(value), settings.date_format)
         except ValueError as error:
-            if not place:
+            if is_first:
                 is_ambiguous = isinstance(error, dates.AmbiguousDateError)
                 parsed.note(_AMBIGUOUS if is_ambiguous else _UNREADABLE, line)
+            is_first = False
     for key in () if settings.date_field else keys.times:
         with contextlib.suppress(ValueError):
             if len(str(record[key])) >= len("2001-02-03"):
@@ -157,16 +173,18 @@ def _date(
     return None
 
 
-@lru_cache(256)
-def _left_out(paths: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(folded, paths))
-
-
-def _values(record: Record, texts: frozenset[str], prefix: str) -> Iterator[tuple[str, object]]:
-    for key, value in record.items():
-        if folded(path := prefix + key) in texts:
-            continue
-        if isinstance(value, dict):
-            yield from _values(value, texts, path + ".")
+def _values(record: Record, texts: tuple[str, ...], prefix: str) -> list[tuple[str, object]]:
+    """Return the path and the value of all but the text fields."""
+    found: list[tuple[str, object]] = []
+    for key, path in _paths(tuple(record), texts, prefix):
+        if isinstance(value := record[key], dict):
+            found += _values(value, texts, path + ".")
         else:
-            yield path, value
+            found.append((path, value))
+    return found
+
+
+@lru_cache(1024)
+def _paths(keys: tuple[str, ...], texts: tuple[str, ...], prefix: str) -> list[tuple[str, str]]:
+    left_out = set(map(folded, texts))
+    return [(key, prefix + key) for key in keys if folded(prefix + key) not in left_out]

@@ -97,7 +97,7 @@ def _postings(tokens: Array, lengths: Array, terms: int) -> tuple[Array, Array, 
     # A term and a row are sorted as one number, which is quickest if it fits 32 bits.
     bits = (len(lengths) - 1).bit_length()
     kind = np.uint32 if terms << bits < 1 << 32 else np.uint64
-    pairs = tokens.astype(kind)
+    pairs: Array = tokens.astype(kind)
     pairs <<= kind(bits)
     pairs |= np.arange(len(lengths), dtype=kind).repeat(lengths)
     pairs.sort()
