@@ -1,5 +1,6 @@
 """A plain recount, and a plain read of the public keys. Neither uses any of wordstorm's code."""
 
+import functools
 import gzip
 import os
 import unicodedata
@@ -9,6 +10,7 @@ import redis
 from icu4py.breakers import WordBreaker
 
 
+@functools.lru_cache(100_000)
 def key(word):
     seen = "".join(char for char in word if unicodedata.category(char) != "Cf")
     folded = unicodedata.normalize("NFKC", seen).replace("’", "'").replace("İ", "i").casefold()
