@@ -17,6 +17,8 @@ from support import oracle
 from support.logs import Log
 from support.pipeline import SMALL
 from wordstorm.pipeline.tuning import Tuning
+from wordstorm.source.pending import PendingPath
+from wordstorm.source.scan import signature
 
 LOGROTATE = shutil.which("logrotate") or "/usr/sbin/logrotate"
 ROTATIONS = [
@@ -505,3 +507,18 @@ def test_a_generation_that_is_rotated_onto_while_it_waits_is_still_its_logs_heir
     pipeline.await_events()
     pipeline.settle()
     assert (pipeline.totals()["monday"], pipeline.totals()["evening"]) == (1, 1)
+
+
+def test_a_file_that_changes_while_its_job_waits_is_dated_by_that_change(pipeline):
+    """A scan that finds it meanwhile must not vouch for the time of the job's own event."""
+    pipeline.settle()
+    tracker, path = pipeline.spout._active[1].tracker, pipeline.folder / "app.log.7"
+    noticed_at = pipeline.clock()
+    waiting = PendingPath(b"app.log.7", noticed_at, noticed_at - 1, noticed_at, True, time.time())
+    time.sleep(0.1)
+    path.write_text("a later day")
+    now = pipeline.clock()
+    tracker.notice(
+        PendingPath(b"app.log.7", now, now, now, False, signature=signature(path.stat()))
+    )
+    assert tracker.as_read(waiting, path.stat()).noticed_at > noticed_at + 0.05

@@ -67,16 +67,19 @@ class Tracker:
 
     def as_read(self, item: PendingPath, status: os.stat_result) -> PendingPath:
         """A file can change again while it waits. Give it the times of the change that was read."""
-        latest = self.pending.get(item.path) or item
-        if latest.signature == signature(status):
-            return item._replace(is_as_scanned=True)
-        if latest.signature:
-            return item._replace(absent_at=latest.noticed_at, noticed_at=self._clock())
+        found, queued = signature(status), self.pending.get(item.path) or item
+        # A later event tells of a change. A later scan says only that the file was still unread.
+        latest = item if queued.signature else queued
         absent_at, noticed_at = latest.absent_at, latest.noticed_at
-        if status.st_ctime > latest.time_of_day:  # the event for that change is still to come
+        if latest.signature not in (None, found):
+            absent_at, noticed_at = noticed_at, self._clock()
+        elif status.st_ctime > latest.time_of_day:  # the event for that change is still to come
             noticed_at = min(noticed_at + status.st_ctime - latest.time_of_day, self._clock())
             absent_at = max(absent_at, noticed_at - TOGETHER_SECONDS)
-        return item._replace(absent_at=absent_at, noticed_at=noticed_at)
+        is_as_scanned = item.is_as_scanned or queued.signature == found
+        return item._replace(
+            absent_at=absent_at, noticed_at=noticed_at, is_as_scanned=is_as_scanned
+        )
 
     def new_version(
         self, item: PendingPath, status: os.stat_result, content: Content = _NOTHING
