@@ -55,10 +55,8 @@ class Tokenizer:
     def spans(self, text: bytes) -> Spans:
         """Return where each word starts and ends."""
         found = list(self.slices(text))
-        starts, ends = (
-            [it.starts + it.offset for it in found],
-            [it.ends + it.offset for it in found],
-        )
+        starts = [it.starts + it.offset for it in found]
+        ends = [it.ends + it.offset for it in found]
         return joined(starts), joined(ends)
 
     def slices(self, text: bytes) -> Iterator[Slice]:
@@ -155,10 +153,10 @@ def _by_icu(text: bytes, runs: Spans) -> Spans:
     lines = b"\n".join(spellings)
     decoded = lines.decode()
     sizes = np.fromiter(map(len, segments(decoded)), np.int32)
-    firsts = starts_of(sizes)
+    segment_starts = starts_of(sizes)
     is_alphanumeric = np.strings.isalnum(np.frombuffer(decoded.encode("utf-32-le"), "<U1"))
-    words, offsets = np.logical_or.reduceat(is_alphanumeric, firsts), _byte_offsets(lines)
-    starts, ends = offsets[firsts[words]], offsets[(firsts + sizes)[words]]
+    is_word, offsets = np.logical_or.reduceat(is_alphanumeric, segment_starts), _byte_offsets(lines)
+    starts, ends = offsets[segment_starts[is_word]], offsets[(segment_starts + sizes)[is_word]]
     line_starts = starts_of(np.fromiter(map(len, spellings), np.int64, len(spellings)) + 1)
     firsts = starts.searchsorted(line_starts)
     sizes = np.diff(firsts, append=len(starts))[which]

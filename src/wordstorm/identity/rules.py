@@ -125,7 +125,7 @@ def _has_inode(old: Version, new: Version) -> bool:
 def _had_one_inode_at_once(old: Version, new: Version) -> bool:
     """Then they are one file, which went to and fro between two partitions.
 
-    Each of those can take it for having stayed, or for having come back.
+    Each partition keeps its own version of it, and may never see that it was away.
     """
     began_in_time = new.inode_since <= max(old.inode_since, departure_of(old).intact_at)
     lasted = new.departure is None or new.departure.noticed_at > old.inode_since

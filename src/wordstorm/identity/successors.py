@@ -41,7 +41,7 @@ def sampled_lines_in(text: bytes, sample: Sample) -> Counter[int]:
 
 
 def successor_of(old: Version, new: Version, held: Sequence[Version], signs: Signs) -> Successor:
-    """`held` are the versions whose bytes `new` holds, each with its path's time of change now."""
+    """`held` are the versions whose bytes `new` holds, with `modified` as it is on disk now."""
     before, after = old.content.sample, new.content.sample
     is_rewrite = bool(before and after and _is_rewrite(before, after, signs, old.departure))
     younger = [it.content for it in held if _was_rotated_onto(it, old, new)]

@@ -13,7 +13,7 @@ import msgspec
 VersionId = NewType("VersionId", bytes)
 SHORT_BYTES = 256  # many unrelated files begin with the same few bytes
 CHECKSUM_BYTES = 4
-_random_bytes = random.Random().randbytes  # the system's would cost a call of it for each file
+_random_bytes = random.Random().randbytes  # os.urandom would be a system call for each file
 _DIGEST_OF_NOTHING = hashlib.sha256().digest()[:16]
 
 

@@ -14,8 +14,8 @@ class Tuning:
     blocks_in_flight: int = 3
     shares_bolts: bool = False  # with other spouts, so it cannot tell whether they stand idle
     update_bytes: int = 32 * limits.MIB  # of text, after which an update takes no more,
-    totals_to_an_update: int = 8  # or so many times as much, if it has no postings
-    update_seconds: float = 5.0  # at most, for which updates wait to be joined during a backlog
+    totals_only_factor: int = 8  # or this many times as much, if it has no postings
+    update_seconds: float = 5.0  # the longest that an update is held back during a backlog
     updates_in_flight: int = 2
     express_bytes: int = 64 * 1024  # the largest file that may pass a backlog
     express_per_second: float = 50

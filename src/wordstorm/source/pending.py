@@ -16,7 +16,7 @@ class PendingPath(NamedTuple):
     absent_at: float  # its latest change came after this,
     noticed_at: float  # and by this
     ready: bool  # known to be whole, so there is no need to wait until it is steady
-    time_of_day: float = math.inf  # at which an event told of it, by the clock that stamps files
+    time_of_day: float = math.inf  # time.time() of its event, to compare with the file's ctime
     renamed: bool = False  # into place, so that it is under its final name
     came_from_folder: bool = False  # by that rename, from a name that counts
     express: bool = False  # it came alone, so it may pass a backlog

@@ -20,7 +20,9 @@ EVENT_LAG_SECONDS = 0.7
 
 _MOST_QUEUED = 100_000
 _START_SECONDS = 1.0
-_MOST_OF_A_NEW_FOLDER = 1000  # events for its files. The scan that it causes finds the rest sooner
+# watchdog makes up an event for each file of a folder that is moved in. Past so many, the scan that
+# the move causes finds the files sooner.
+_MOST_SYNTHETIC_EVENTS = 1000
 _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -45,7 +47,7 @@ class Hint(NamedTuple):
     # Where it was moved to, which may be a name that does not count; or else the name that it had,
     # if that did.
     other_path: bytes | None = None
-    time_of_day: float = 0.0  # `at`, by the clock that stamps files. Only of a file that is there
+    time_of_day: float = 0.0  # time.time() at `at`, to compare with the file's ctime
 
 
 def _observer(is_wanted: Callable[[events.FileSystemEvent], bool]) -> BaseObserver:
@@ -84,7 +86,7 @@ class Watch(events.FileSystemEventHandler):
         self._depth = root.rstrip(b"/").count(b"/") + 1
         self._queue: deque[tuple[float, float, events.FileSystemEvent]] = deque()
         self._arrived = threading.Event()
-        self._missed_events, self._of_new_folder = False, 0
+        self._missed_events, self._synthetic_events = False, 0
         self._observer: BaseObserver | None = None
         self._starting: threading.Thread | None = None
         self._watched: tuple[int, int] | None = None
@@ -125,13 +127,13 @@ class Watch(events.FileSystemEventHandler):
             self._observer = None
 
     def _is_wanted(self, event: events.FileSystemEvent) -> bool:
-        """Every spout hears of every new file, so the others' are dropped before any queue."""
+        """Drop needless events for new files before any queue, such as other partitions'."""
         if not event.is_synthetic:
-            self._of_new_folder = 0
+            self._synthetic_events = 0
         if not isinstance(event, events.FileCreatedEvent):
             return True
-        self._of_new_folder += event.is_synthetic
-        if self._of_new_folder > _MOST_OF_A_NEW_FOLDER:
+        self._synthetic_events += event.is_synthetic
+        if self._synthetic_events > _MOST_SYNTHETIC_EVENTS:
             return False
         if self.selection.partitions == 1:
             return True

@@ -1,7 +1,7 @@
 """Which updates go to the count bolts next? All that wait are joined, so Redis writes less.
 
-Joined updates change each total once between them. So during a backlog, those of new files are held
-for a while. That while grows with the backlog's age, so the first counts show at once.
+A joined task writes each total once, so during a backlog the updates of new files are held back to
+be joined. They are held for half the backlog's age, up to a limit, so the first go at once.
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ class PendingUpdate:
     id: TaskId
     update: Update
     express: bool = False
-    share: float = 0.0  # how much it holds of all that one task may
+    fullness: float = 0.0  # at 1 it has all the text that a task may, and is joined to no other
     is_of_new_files: bool = True
     followers: list["PendingUpdate"] = field(default_factory=list)
 
@@ -60,10 +60,10 @@ class Outgoing:
 
 
 def _is_full(some: list[PendingUpdate]) -> bool:
-    return len(some) >= _MOST_JOINED or sum(it.share for it in some) >= 1
+    return len(some) >= _MOST_JOINED or sum(it.fullness for it in some) >= 1
 
 
 def _may_join(taken: list[PendingUpdate], pending: PendingUpdate) -> bool:
     first, other = taken[0].update, pending.update
     is_alike = (first.totals, first.shards()) == (other.totals, other.shards())
-    return is_alike and pending.share < 1 and not _is_full(taken)
+    return is_alike and pending.fullness < 1 and not _is_full(taken)

@@ -40,10 +40,10 @@ class Projector:
         self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], PendingUpdate] = {}
         self._unrecorded: list[PendingUpdate] = []
         self._outgoing = Outgoing(writer.clock, tuning)
-        self.in_backlog = False  # its owner says so before each commit
+        self.in_backlog = False  # Owner sets this before each commit
         for id, update in updates.read_all(writer.client, writer.keys).items():
             self.latest_number = update.number
-            pending = self._open[id] = PendingUpdate(id, update, share=1)  # of unknown size
+            pending = self._open[id] = PendingUpdate(id, update, fullness=1)  # of unknown size
             for file in update.files:
                 self._hold(file, pending)
             self._schedule(pending)
@@ -83,9 +83,9 @@ class Projector:
     ) -> None:
         """Have the next commit record what `changes` owe `to`, or else to the keys kept up."""
         to = to or Targets(totals=self.public != "none", postings=self.public == "all")
-        for some, share in self._batches(changes, to) if any(to) else ():
+        for some, fullness in self._batches(changes, to) if any(to) else ():
             pending = self._update_for(record.id, some, express, to)
-            pending.share += share
+            pending.fullness += fullness
             self._add_file(pending, record, is_new=is_new)
             for kind, (segment, place) in some:
                 getattr(pending.update, kind).setdefault(segment.id, []).append(place)
@@ -118,8 +118,8 @@ class Projector:
     def _batches(
         self, changes: Iterable[Change], to: Targets
     ) -> Iterator[tuple[list[Change], float]]:
-        """Yield some changes at a time, with the share of an update that they fill."""
-        most = self._tuning.update_bytes * (1 if to.postings else self._tuning.totals_to_an_update)
+        """Yield some changes at a time, with how full they make an update, from 0 to 1."""
+        most = self._tuning.update_bytes * (1 if to.postings else self._tuning.totals_only_factor)
         some, size = [], 0
         for change in changes:
             some.append(change)
@@ -137,7 +137,7 @@ class Projector:
         after = self._latest[file].id if file in self._latest else None
         old = frozenset(it.segment.id for kind, it in changes if kind != "added")
         pending = self._filling.get((express, after, old))
-        if pending is None or pending.share >= 1:
+        if pending is None or pending.fullness >= 1:
             self.latest_number += 1
             update = Update(self.latest_number, to.totals, to.postings, after)
             pending = self._filling[express, after, old] = PendingUpdate(
@@ -195,7 +195,7 @@ class Projector:
             return self._finish(some[0])
         for pending in some:
             if not self._finish(pending):
-                pending.share = 1
+                pending.fullness = 1
                 self._outgoing.add(pending)
         return True
 
