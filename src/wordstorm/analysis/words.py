@@ -21,8 +21,9 @@ def term_of(word: str, keep_case: bool = False) -> str:
     """Return the spelling under which `word` is counted and looked up."""
     if word.isascii():
         return (word if keep_case else word.lower()).strip()
-    visible = "".join(char for char in word if unicodedata.category(char) != "Cf")
-    term = unicodedata.normalize("NFKC", visible.replace("’", "'"))
+    if not word.isprintable():
+        word = "".join(char for char in word if unicodedata.category(char) != "Cf")
+    term = unicodedata.normalize("NFKC", word.replace("’", "'"))
     if not keep_case:
         # Folding can leave a letter and its mark apart, so they are composed once more.
         term = unicodedata.normalize("NFKC", term.replace("İ", "i").casefold())

@@ -64,9 +64,8 @@ class Decoder:
     def _choose(self, data: bytes, final: bool) -> tuple[bytes, bytes]:
         """Return the plain text that `data` starts with, and what is for the codec, once chosen."""
         is_wide = encodings.is_wide(self._stated)
-        is_plain = data.isascii() and b"\0" not in data and b"\x1b$" not in data
         # What is held starts one byte early, so that the end of a hole is not taken for a few NULs.
-        first = None if is_plain else _NOT_PLAIN.search(data, not self._is_at_start)
+        first = _NOT_PLAIN.search(data, max(_surely_plain_bytes(data), not self._is_at_start))
         start = 0 if is_wide else max((first.start() if first else len(data)) - _LEAD_BYTES, 0)
         if (first or is_wide) and (final or len(data) >= start + _SAMPLE_BYTES):
             sample = _telling_part(data[start : start + _SAMPLE_BYTES])
@@ -89,6 +88,8 @@ class Decoder:
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._note_bad_lines(text)
+        if not final:
+            self._line += text.count(b"\n")
         return text.replace(b"\0", b" ")
 
     def _note_bad_lines(self, text: bytes) -> None:
@@ -98,12 +99,22 @@ class Decoder:
             self._bad_lines += len(bad)
             self._listed = (*self._listed, *bad)[:LISTED_BAD_LINES]
             self._last_bad_line = max(bad, default=self._last_bad_line)
-        self._line += text.count(b"\n")
+
+
+def _surely_plain_bytes(data: bytes) -> int:
+    """Return how many bytes at the start need no closer look."""
+    if b"\0" in data or b"\x1b" in data:
+        return 0
+    try:
+        return len(data.decode("ascii"))
+    except UnicodeDecodeError as error:
+        return error.start
 
 
 def _telling_part(data: bytes) -> bytes:
     """Plain lines say nothing of an encoding, and ruled ones leave chardet unsure of any."""
-    data = HOLE.sub(b" ", data)
+    if b"\0" in data:
+        data = HOLE.sub(b" ", data)
     if b"\0" in data or data.isascii() or CONTROL.search(data):
         return data
     return b"\n".join(line for line in data.split(b"\n") if not line.isascii())

@@ -13,7 +13,7 @@ from wordstorm.formats import registry
 from wordstorm.formats.decoder import Decoder
 from wordstorm.formats.interface import HEAD_BYTES, Format, Head, RawPiece
 from wordstorm.formats.pieces import Cutter
-from wordstorm.model import limits
+from wordstorm.model.documents import UNDECODABLE
 from wordstorm.model.errors import MustBeCutError
 from wordstorm.model.receipts import Opened, PieceReport
 from wordstorm.model.settings import Settings
@@ -39,12 +39,10 @@ class Decoding:
     ) -> Cutter:
         """`format` is what the file's bytes were recognised as. Its text may show another."""
         if format.is_text:
-            stated = head.settings.encoding or format.declared_encoding(head.data)
-            texts, start = self.texts(Decoder(stated), chunks), b""
+            texts, start = self.texts(_decoder_for(format, head), chunks), b""
             while len(start) < HEAD_BYTES and (text := next(texts, None)) is not None:
                 start += text
-            if (decoded := head._replace(data=start[:HEAD_BYTES])) != head:
-                format, head = registry.recognise_text(decoded), decoded
+            format, head = _recognised_again(format, head, start)
             chunks = chain([start], texts)
         return Cutter(chunks, format.layout(head), head.settings, piece_bytes)
 
@@ -58,16 +56,33 @@ class Decoding:
 
 def open_whole(data: bytes, suffix: str, settings: Settings) -> tuple[RawPiece, Opened]:
     """Make a short file's bytes into its one piece."""
-    head, decoding = Head(data[:HEAD_BYTES], suffix, settings), Decoding()
-    format = registry.recognise(head)
+    head = Head(data[:HEAD_BYTES], suffix, settings)
+    format, encoding, report = registry.recognise(head), None, PieceReport()
     if format.needs_unpacking:
         raise MustBeCutError
-    cutter = decoding.cutter(format, head, iter([data]), limits.UNCUT_BYTES)
-    cut = cutter.peek(cutter.next_size())
-    if cutter.has_records or cutter.has_more_than(cut.size):
+    if format.is_text:
+        decoder = _decoder_for(format, head)
+        data = decoder.feed(data, final=True)
+        encoding, report = decoder.encoding, decoder.report()
+        format, head = _recognised_again(format, head, data)
+    layout = format.layout(head)
+    format = registry.formats()[layout.format]
+    # A last character that is cut short may yet be completed, so its line is a piece of its own.
+    if format.has_records(layout, settings) or data.endswith(UNDECODABLE):
         raise MustBeCutError
-    facts = cutter.format.name, decoding.encoding, decoding.report()
-    return cut.raw, Opened(*facts, cut.size, digest_of(cut.raw, cutter.format))
+    raw = RawPiece(layout, 1, format.enclose(data, b"", layout, False).data)
+    return raw, Opened(format.name, encoding, report, len(data), digest_of(raw, format))
+
+
+def _decoder_for(format: Format, head: Head) -> Decoder:
+    return Decoder(head.settings.encoding or format.declared_encoding(head.data))
+
+
+def _recognised_again(format: Format, head: Head, text: bytes) -> tuple[Format, Head]:
+    if (start := text[:HEAD_BYTES]) == head.data:
+        return format, head
+    decoded = head._replace(data=start)
+    return registry.recognise_text(decoded), decoded
 
 
 def digest_of(raw: RawPiece, format: Format) -> bytes:
