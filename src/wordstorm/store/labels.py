@@ -5,7 +5,6 @@ the same moment as the manifest, and a change rewrites only a few.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import msgspec
 import zstandard
@@ -17,7 +16,7 @@ PAGE_FILES = 256
 _DAMAGED = "the stored names of files are damaged; run `wordstorm verify --repair`"
 
 
-class Label(NamedTuple):
+class Label(msgspec.Struct, array_like=True, frozen=True, gc=False):
     name: str
     modified: float
     format: str

@@ -1,7 +1,8 @@
 """What does the spout know about files? A copy in memory, written through at each commit."""
 
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -66,11 +67,11 @@ class Ledger:
         self.replaced = records.stored_replaced(client, keys)
         seen: set[FileId] = set()  # a scan can give a record twice
         for page in records.stored_records(client, keys):
-            for record in (it for it in page if it.id not in seen):
-                seen.add(record.id)
-                self.files[record.path] = record
-                self._account_for(record.id, record)
-                self._let_go_if_done(record)
+            new = {it.id: it for it in page if it.id not in seen}
+            seen.update(new)
+            self.files.update({it.path: it for it in new.values()})
+            self._account_for(new)
+            self._let_go_of_done(new.values())
         self.reserve_ids_below(max(seen, default=0) + 1)
         self.pieces = records.stored_pieces(client, keys, self._summed)
         self._changed_pages.clear()
@@ -163,8 +164,7 @@ class Ledger:
             writer.set_fields(
                 keys.files, {str(id): _encode(it) if it else None for id, it in files.items()}
             )
-            for id, record in files.items():
-                self._account_for(id, record)
+            self._account_for(files)
             self._write_sums()
         if self._changed_pieces:
             pieces = {
@@ -192,11 +192,12 @@ class Ledger:
             writer.add("SREM", keys.queue, *map(display, removed))
         self._changed_pieces, self._changed_pages, self._changed_queue = set(), set(), set()
         self._changed_replaced = set()
-        for record in filter(None, files.values()):
-            self._let_go_if_done(record)
+        self._let_go_of_done(filter(None, files.values()))
 
-    def _let_go_if_done(self, record: FileRecord) -> None:
-        if record.state == "done" and record.has_counts and not self._holds_done:
+    def _let_go_of_done(self, some: Iterable[FileRecord]) -> None:
+        if self._holds_done:
+            return
+        for record in [it for it in some if it.state == "done" and it.has_counts]:
             del self.files[record.path], self._summed[record.id]
             self.pieces.pop(record.id, None)
             self._done_tokens.add(hash(token_of(record.path)))
@@ -210,43 +211,35 @@ class Ledger:
         sums: dict[str, Argument] = {field: str(self.sums[field]) for field in SUMS}
         self._writer.set_fields(self._keys.stats, sums | {"next_id": self._next_id})
 
-    def _account_for(self, id: FileId, record: FileRecord | None) -> None:
-        before, after = self._summed.pop(id, None), _summed(record) if record else None
-        if before and before != after:
-            self._add_to_sums(-1, *before)
-        if after:
-            self._summed[id] = after
-            if after != before:
-                self._add_to_sums(1, *after)
-        label, page = None, id // labels.PAGE_FILES
-        if record and record.has_counts:
-            label = Label(display(record.name), record.version.modified, record.format)
-        if label != self.labels[page].get(id):
-            self._changed_pages.add(page)
-            if label:
-                self.labels[page][id] = label
-            else:
-                self.done_names.discard(self.labels[page].pop(id).name)
+    def _account_for(self, files: Mapping[FileId, FileRecord | None]) -> None:
+        """Bring the sums and the labels up to date with some records."""
+        self._add_to_sums(-1, [self._summed.pop(id) for id in files if id in self._summed])
+        summed = {id: _summed(record) for id, record in files.items() if record}
+        self._summed |= summed
+        self._add_to_sums(1, summed.values())
+        for id, record in files.items():
+            label, page = None, self.labels[id // labels.PAGE_FILES]
+            if record and record.has_counts:
+                label = Label(display(record.name), record.version.modified, record.format)
+            if label != page.get(id):
+                self._changed_pages.add(id // labels.PAGE_FILES)
+                if label:
+                    page[id] = label
+                else:
+                    self.done_names.discard(page.pop(id).name)
 
-    def _add_to_sums(
-        self,
-        sign: int,
-        state: ReceiptState,
-        words: int,
-        documents: int,
-        empty: int,
-        is_incomplete: bool,
-        digest: bytes,
-    ) -> None:
-        sums = self.sums
-        sums[state] += sign
-        sums["incomplete"] += sign * is_incomplete
-        sums["words"] += sign * words
-        sums["documents"] += sign * documents
-        sums["empty_documents"] += sign * empty
-        sums["digests"] += sign * words * int.from_bytes(digest)
-        if state == "gone":
-            sums["gone_words"] += sign * words
+    def _add_to_sums(self, sign: int, some: Collection[_Summed]) -> None:
+        if not some:
+            return
+        states, words, documents, empty, incomplete, digests = zip(*some, strict=True)
+        found = Counter(states)
+        found["incomplete"], found["words"] = sum(incomplete), sum(words)
+        found["documents"], found["empty_documents"] = sum(documents), sum(empty)
+        found["digests"] = sum(map(operator.mul, words, map(int.from_bytes, digests)))
+        if found["gone"]:
+            found["gone_words"] = sum(it[1] for it in some if it[0] == "gone")
+        for field, amount in found.items():
+            self.sums[field] += sign * amount
 
 
 def _summed(record: FileRecord) -> _Summed:
