@@ -9,6 +9,7 @@ import pytest
 from support import oracle
 from support.interruptions import before_next
 from support.waiting import until
+from wordstorm.formats import registry
 from wordstorm.formats.pieces import Cutter
 from wordstorm.pipeline import split
 from wordstorm.pipeline.commit.owner import Owner
@@ -40,7 +41,7 @@ def crash_and_restart(pipeline, times):
 
 
 def test_a_file_that_keeps_crashing_the_spout_fails_alone(pipeline, monkeypatch):
-    def hash_or_crash(hasher, chunk, sizes):
+    def hash_or_crash(hasher, chunk, sizes=()):
         return sys.exit() if b"poison" in chunk else update(hasher, chunk, sizes)
 
     update, texts = Hasher.update, {f"{n}.txt": "fine" for n in range(9)}
@@ -64,21 +65,30 @@ def test_a_long_file_that_is_open_at_many_crashes_still_counts(start):
     pipeline.check({"a.txt": LINES})
 
 
-@pytest.mark.parametrize("stage", ["open_whole", "write"])
-def test_a_file_that_kills_the_split_bolt_at_any_stage_fails_alone(pipeline, monkeypatch, stage):
-    def work_or_die(given, *more):
-        return (
-            sys.exit()
-            if b"poison" in (given.terms if stage == "write" else given)
-            else real(given, *more)
-        )
+def test_a_file_that_kills_the_split_bolt_at_its_last_stage_fails_alone(pipeline, monkeypatch):
+    def write_or_die(contents, pause):
+        return sys.exit() if b"poison" in contents.terms else write(contents, pause)
 
-    real = getattr(split, stage)
-    monkeypatch.setattr(split, stage, work_or_die)
+    write = split.write
+    monkeypatch.setattr(split, "write", write_or_die)
     pipeline.write({"bad.txt": "poison", "good.txt": "fine"})
     crash_and_restart(pipeline, 4)
     pipeline.check({"good.txt": "fine"})
     assert pipeline.reason("bad.txt") == "crashed or hung the split bolt 3 times"
+
+
+def test_a_file_that_kills_whatever_recognises_it_fails_alone(pipeline, monkeypatch):
+    """That is a split bolt while the file is new, and then the spout."""
+
+    def recognise_or_die(head):
+        return sys.exit() if b"poison" in head.data else recognise(head)
+
+    recognise = registry.recognise
+    monkeypatch.setattr(registry, "recognise", recognise_or_die)
+    pipeline.write({"bad.txt": "poison", "good.txt": "fine"})
+    crash_and_restart(pipeline, 4)
+    pipeline.check({"good.txt": "fine"})
+    assert pipeline.reason("bad.txt") == "crashed or hung the spout 3 times"
 
 
 def test_files_that_have_moved_on_stay_out_of_the_spouts_memory_and_in_the_index(start, tmp_path):

@@ -62,6 +62,11 @@ class PieceError(msgspec.Struct, array_like=True):
             return cls(str(error), "pass")
         return cls(str(error), "skip" if isinstance(error, NotTextError) else "fail")
 
+    @property
+    def may_pass(self) -> bool:
+        """Could another try go better?"""
+        return self.verdict in ("pass", "cut")
+
     def exception(self) -> Exception:
         kinds = {
             "skip": NotTextError,

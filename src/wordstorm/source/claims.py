@@ -16,8 +16,8 @@ import signal
 import sys
 from collections.abc import Iterator
 
+from wordstorm.model import limits
 from wordstorm.source.paths import CLAIM_PREFIX, is_claim
-from wordstorm.source.reading import CHUNK_BYTES
 
 
 def claim(root: bytes, path: bytes, partition: int) -> bytes:
@@ -109,7 +109,7 @@ def _copy(source: bytes, target: bytes) -> Iterator[None]:
     partial = os.path.join(os.path.dirname(target), os.path.basename(os.path.dirname(source)))
     try:
         with open(source, "rb") as reader, open(partial, "wb") as writer:
-            while chunk := reader.read(CHUNK_BYTES):
+            while chunk := reader.read(limits.MIB):
                 writer.write(chunk)
                 writer.flush()
                 os.fsync(writer.fileno())

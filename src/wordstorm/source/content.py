@@ -62,11 +62,12 @@ class Hasher:
         other._hash, other._prefixes = self._hash.copy(), {self.size: self._digest()}
         return other
 
-    def fingerprint(self) -> Fingerprint:
+    def content(self) -> Content:
         sample = sample_of(self._head, self._tail) if self._samples else None
-        return Fingerprint(
-            Content(self._digest(), self.size, self._openings, sample), self._prefixes
-        )
+        return Content(self._digest(), self.size, self._openings, sample)
+
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(self.content(), self._prefixes)
 
     def _note_openings(self, chunk: memoryview) -> None:
         """Their sizes are powers of two, so a file's can be set against those of any other."""
@@ -80,3 +81,9 @@ class Hasher:
 
     def _digest(self) -> bytes:
         return self._hash.digest()[:16]
+
+
+def content_of(data: bytes, *, samples: bool) -> Content:
+    hasher = Hasher(samples=samples)
+    hasher.update(data)
+    return hasher.content()

@@ -5,12 +5,14 @@ import math
 from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from wordstorm.model.files import Signature
 
 
-class PendingPath(NamedTuple):
+class PendingPath(msgspec.Struct, frozen=True, gc=False):
     path: bytes
     since: float  # when it was first noticed
     absent_at: float  # its latest change came after this,
@@ -50,15 +52,15 @@ class PendingPaths:
     def backdate(self, path: bytes, since: float) -> None:
         for held in (self._due, self._later):
             if path in held and since < held[path].since:
-                held[path] = held[path]._replace(since=since)
+                held[path] = replace(held[path], since=since)
 
     def add(self, item: PendingPath, *, may_pass: bool = True) -> None:
         if item.path in self._later and not item.ready:
-            self._later[item.path] = item._replace(since=self._later[item.path].since)
+            self._later[item.path] = replace(item, since=self._later[item.path].since)
             return
         earlier = self._due.get(item.path) or self._later.pop(item.path, None)
         self._due[item.path] = (
-            item._replace(since=min(earlier.since, item.since)) if earlier else item
+            replace(item, since=min(earlier.since, item.since)) if earlier else item
         )
         # Each file in the express lane uses up a share of a second. A flood soon has none left.
         express_from = max(self._express_from, item.noticed_at - 1) + 1 / self._express_per_second
@@ -68,7 +70,7 @@ class PendingPaths:
 
     def take_express(self) -> list[PendingPath]:
         paths, self._express = dict.fromkeys(self._express), []
-        return [self._due.pop(it)._replace(express=True) for it in paths if it in self._due]
+        return [replace(self._due.pop(it), express=True) for it in paths if it in self._due]
 
     def put_off(self, item: PendingPath, until: float) -> None:
         self._later[item.path] = item

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import time
 from collections.abc import Iterator
 
 from wordstorm.model.files import Signature
@@ -16,6 +17,13 @@ ENTRIES_PER_SLICE = 500
 
 def signature(status: os.stat_result) -> Signature:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def blind_seconds(status: os.stat_result) -> float:
+    """For how much longer could the file change without its signature showing it?"""
+    tick = 0.02 if status.st_ctime_ns % 10**9 else 2.0
+    age = time.time() - status.st_ctime
+    return tick - age if abs(age) < tick else 0.0
 
 
 def status_of(root: bytes, path: bytes) -> os.stat_result | None:

@@ -2,15 +2,15 @@
 
 All the spout's longer work is done by *jobs*: generators that yield whenever they must wait. Only
 one job runs for a path at a time, and it locks the file that it finds there, so a file has at most
-one new version on its way.
+one new version on its way. A batch of new files shares one job.
 """
 
 import heapq
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from wordstorm.model.ids import FileId
@@ -40,10 +40,9 @@ Work = Generator[Wait | Released | Unlocked | float, None, None]  # a number is 
 
 @dataclass(slots=True, eq=False)
 class _Job:
-    path: bytes
+    paths: list[bytes]
     work: Work
     since: float
-    following: tuple[Work, float] | None = None
     turns: int = 0
 
 
@@ -51,8 +50,9 @@ class Jobs:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._running: dict[bytes, _Job] = {}
+        self._following: dict[bytes, _Job] = {}  # each waits for the path's running one
         self._ready: deque[_Job] = deque()
-        self._holds: Counter[FileId] = Counter()
+        self._holds: dict[FileId, int] = {}
         self._held_up: dict[FileId, list[_Job]] = {}
         self._locked: dict[FileId, list[_Job]] = {}  # with the jobs that wait for each
         self._sleeping: list[tuple[float, int, _Job]] = []
@@ -68,21 +68,25 @@ class Jobs:
 
     def start(self, path: bytes, work: Work, since: float) -> None:
         """Run `work` now, or after the path's current job, in place of any that was waiting."""
-        if current := self._running.get(path):
-            current.following = (
-                work,
-                min(current.following[1], since) if current.following else since,
-            )
+        if path in self._running:
+            if earlier := self._following.get(path):
+                since = min(earlier.since, since)
+            self._following[path] = _Job([path], work, since)
         else:
-            job = self._running[path] = _Job(path, work, since)
-            self._advance(job)
+            self.start_together([path], work, since)
+
+    def start_together(self, paths: list[bytes], work: Work, since: float) -> None:
+        """Run `work` now, as the job of all of `paths`. None of them may have one."""
+        job = _Job(paths, work, since)
+        self._running.update(dict.fromkeys(paths, job))
+        self._advance(job)
 
     def ready(self) -> int:
         return len(self._ready)
 
-    def next_turn(self) -> tuple[bytes, int]:
-        """Return the path of the job that is next, and which of its turns that is, from 1."""
-        return self._ready[0].path, self._ready[0].turns + 1
+    def next_turn(self) -> tuple[list[bytes], int]:
+        """Return the paths of the job that is next, and which of its turns that is, from 1."""
+        return self._ready[0].paths, self._ready[0].turns + 1
 
     def take_turn(self) -> None:
         """A job keeps the turn until `rotate`, so that a block holds a file's pieces in a row."""
@@ -96,7 +100,7 @@ class Jobs:
         self._ready.rotate(-1)
 
     def hold(self, file: FileId) -> None:
-        self._holds[file] += 1
+        self._holds[file] = self._holds.get(file, 0) + 1
 
     def release(self, file: FileId) -> None:
         self._holds[file] -= 1
@@ -132,10 +136,7 @@ class Jobs:
         return any(since <= moment for since in self._noticed())
 
     def _noticed(self) -> Iterator[float]:
-        for job in self._running.values():
-            yield job.since
-            if job.following:
-                yield job.following[1]
+        return (it.since for it in chain(self._running.values(), self._following.values()))
 
     def close(self) -> None:
         for job in self._running.values():
@@ -157,11 +158,16 @@ class Jobs:
             self._locked.get(wait.file, self._ready).append(job)
         elif wait is not None:
             heapq.heappush(self._sleeping, (self._clock() + wait, next(self._order), job))
-        elif job.following:
-            (job.work, job.since), job.following = job.following, None
-            self._ready.append(job)
         else:
-            del self._running[job.path]
+            self._end(job)
         while self._large_waiting and len(self._large) < _LARGE_AT_ONCE:
             self._large.add(self._large_waiting[0])
             self._ready.append(self._large_waiting.popleft())
+
+    def _end(self, job: _Job) -> None:
+        for path in job.paths:
+            if following := self._following.pop(path, None):
+                self._running[path] = following
+                self._ready.append(following)
+            else:
+                del self._running[path]

@@ -6,6 +6,7 @@ import time
 from msgspec.structs import replace
 
 from wordstorm.formats.registry import reader_version
+from wordstorm.model.errors import BadFileError, NotTextError
 from wordstorm.model.files import FileRecord, Replaced
 from wordstorm.model.states import TRANSITIONS, Event
 from wordstorm.model.versions import Departure, Version
@@ -74,13 +75,13 @@ class Lifecycle:
         self._ledger.save(record)
 
     def refuse(
-        self, record: FileRecord, event: Event, reason: str, status: os.stat_result | None
+        self, record: FileRecord, error: BadFileError, status: os.stat_result | None
     ) -> None:
         """Leave it with no counts. With a `status`, it is not read again until that changes."""
-        self.publish(record, Draft(remarks=reason))
+        self.publish(record, Draft(remarks=str(error)))
         record.history = record.inherited = None
         self.change(record, "read")
-        self.change(record, event)
+        self.change(record, "skip" if isinstance(error, NotTextError) else "fail")
         self.restamp(record, status)
 
     def restamp(self, record: FileRecord, status: os.stat_result | None) -> None:

@@ -29,6 +29,8 @@ class Lookups:
 
     def departed_sizes(self, version: Version) -> set[int]:
         """Return the sizes of all departed logs of its series that it may begin with."""
+        if not version.content.sample:
+            return set()
         series, sizes = name_of(version.path).series, set[int]()
         for openings in version.content.all_openings():
             sizes.update(self._departed_sizes.get((series, openings), ()))

@@ -63,11 +63,11 @@ class Identifier:
                 self._lifecycle.set_departure(own, None)
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
+        if not self.may_have_ancestor(arrival):
+            return Identity(self._lifecycle.create(item.path, arrival))
         relatives = self._relatives(arrival)
         # A generation can be deleted before any verdict, so what it begins with is noted now.
-        sizes = self._lifecycle.lookups.departed_sizes(arrival) if arrival.content.sample else set()
-        if not (relatives or sizes):
-            return Identity(self._lifecycle.create(item.path, arrival))
+        sizes = self._lifecycle.lookups.departed_sizes(arrival)
         found, kept_lines = yield from self._read_again(arrival, relatives, sizes, reading, found)
         held = [it for it in relatives if found.begins_with(it.content)]
         departed = self._lifecycle.lookups.departed_digests
@@ -79,6 +79,9 @@ class Identifier:
             versions = [self._as_modified_now(it) for it in held]
             successor = successors.successor_of(own.version, arrival, versions, signs)
         return self._choose_record(item, arrival, relatives, successor)
+
+    def may_have_ancestor(self, arrival: Version) -> bool:
+        return bool(self._relatives(arrival) or self._lifecycle.lookups.departed_sizes(arrival))
 
     def follow_move(self, item: PendingPath, status: os.stat_result) -> None:
         """A file whose folder has moved has all its signature, and so need not be read again."""

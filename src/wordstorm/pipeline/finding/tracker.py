@@ -6,6 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from wordstorm.identity.rules import TOGETHER_SECONDS
 from wordstorm.model.files import Signature
 from wordstorm.model.rotation import is_ordinary, name_of
@@ -55,8 +57,11 @@ class Tracker:
             self._ledger.set_queued(item.path, True)
 
     def read_again(self, path: bytes, since: float) -> None:
-        item = PendingPath(path, since, self._scanned_at, self._clock(), True, time.time())
-        self.notice(item, may_pass=False)
+        if path in self.pending:
+            self.pending.backdate(path, since)
+        else:
+            item = PendingPath(path, since, self._scanned_at, self._clock(), True, time.time())
+            self.notice(item, may_pass=False)
 
     def note_vanished(self, item: PendingPath) -> None:
         """A file that left with its folder before it was read is where no scan has seen it."""
@@ -77,8 +82,8 @@ class Tracker:
             noticed_at = min(noticed_at + status.st_ctime - latest.time_of_day, self._clock())
             absent_at = max(absent_at, noticed_at - TOGETHER_SECONDS)
         is_as_scanned = item.is_as_scanned or queued.signature == found
-        return item._replace(
-            absent_at=absent_at, noticed_at=noticed_at, is_as_scanned=is_as_scanned
+        return replace(
+            item, absent_at=absent_at, noticed_at=noticed_at, is_as_scanned=is_as_scanned
         )
 
     def new_version(
@@ -92,6 +97,11 @@ class Tracker:
     def arrival_of(self, item: PendingPath) -> Arrival:
         self.latest_at = max(self.latest_at, item.noticed_at)
         return Arrival(item.path, item.absent_at, item.noticed_at)
+
+    def may_be_log(self, path: bytes) -> bool:
+        if is_ordinary(path):
+            return path in self.rotated
+        return name_of(path).is_log or name_of(path).series in self.rotated
 
     def due_now(self) -> float:
         """Return the moment for a departure that a reading has shown, and have it judged soon."""
@@ -141,7 +151,7 @@ class Tracker:
             since = unread.since if unread else at
             item = PendingPath(path, since, just_before, at, kind != "written", time_of_day)
             if kind == "renamed in":
-                item = item._replace(renamed=True, came_from_folder=other_path is not None)
+                item = replace(item, renamed=True, came_from_folder=other_path is not None)
             self.notice(item)
 
     def _scan(self) -> Iterator[None]:

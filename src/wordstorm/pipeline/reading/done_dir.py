@@ -4,6 +4,8 @@ import os
 import stat
 import time
 
+from msgspec.structs import replace
+
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId
 from wordstorm.pipeline.commit.jobs import Wait, Work
@@ -40,7 +42,7 @@ class DoneDirMover:
         path = item.path
         self.problems.pop(path, None)
         if self.unclaimed.pop(path, None):
-            item = item._replace(ready=True)  # it may have been closed only just now
+            item = replace(item, ready=True)  # it may have been closed only just now
         try:
             yield from self._finish(item) if is_claim(path) else self._claim(item)
         except FileNotFoundError:
@@ -69,7 +71,7 @@ class DoneDirMover:
         claim = claims.claim(self._root, path, self._owner.writer.keys.partition)
         if refused_before := self._files.get(path):
             self._lifecycle.remove(refused_before)
-        self._owner.jobs.start(claim, self.collect(item._replace(path=claim)), item.since)
+        self._owner.jobs.start(claim, self.collect(replace(item, path=claim)), item.since)
 
     def _finish(self, item: PendingPath) -> Work:
         claim = item.path

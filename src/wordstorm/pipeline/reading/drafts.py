@@ -1,7 +1,4 @@
-"""How is a file's text made into a draft? Its new pieces are staged, and the others kept.
-
-A short new file goes to a split bolt as it is. Any other is recognised, decoded and cut here.
-"""
+"""How is a file's text made into a draft? Its new pieces are staged, and the others kept."""
 
 import time
 from collections import deque
@@ -9,13 +6,11 @@ from collections.abc import Generator
 from itertools import chain
 from typing import NamedTuple
 
-from wordstorm.formats.interface import LOOKAHEAD_BYTES, Layout, RawPiece
+from wordstorm.formats.interface import LOOKAHEAD_BYTES
 from wordstorm.formats.pieces import Cutter
-from wordstorm.formats.registry import suggests_one_text
-from wordstorm.model.files import FileRecord, PieceRecord
-from wordstorm.model.receipts import PieceReport
+from wordstorm.model.files import FileRecord
+from wordstorm.model.receipts import PieceReport, as_reason, remarks
 from wordstorm.model.settings import Settings
-from wordstorm.model.versions import Content
 from wordstorm.pipeline.commit.jobs import Wait
 from wordstorm.pipeline.commit.owner import Owner
 from wordstorm.pipeline.commit.publish import Draft
@@ -27,7 +22,6 @@ from wordstorm.source.reading import Reading
 
 _LAST_PIECES = 4
 _JOINED_BYTES = 65_536  # a checkpoint holds a piece for later lines to be joined to, up to this
-_UNKNOWN_LAYOUT = Layout()
 
 Staging = Generator[Wait | float, None, Checkpoint | None]
 
@@ -36,60 +30,22 @@ class Plan(NamedTuple):
     change: Change
     start: Checkpoint | None  # to read on from
     express: bool
-    must_cut: bool  # a bolt has found that it cannot take the file whole
-
-
-def stage(
-    owner: Owner, record: FileRecord, file: Reading, content: Content, draft: Draft, plan: Plan
-) -> Staging:
-    """Fill `draft` in, and return the next checkpoint. Once released, call `complete`."""
-    # It may have been on its way when a bolt died.
-    suspect = record.state == "waiting" and record.signature is not None
-    owner.lifecycle.begin(record, file.status)
-    if (data := _whole(owner, record, file, content, plan)) is None:
-        return (yield from _cut(owner, record, file, draft, plan, suspect=suspect))
-    piece = PieceRecord(0, 1, 0, b"", time.time())
-    raw = RawPiece(_UNKNOWN_LAYOUT, 1, data)
-    text = PieceText(record.id, 0, 0, piece.arrived, suspect, raw, suffix=file.suffix)
-    draft.pieces, draft.content = [piece], content
-    draft.staged = [owner.stager.add(text, piece, express=False)]
-    return None
 
 
 def complete(draft: Draft) -> None:
     """Take in what the bolts have found, and raise the gravest of their errors."""
     if errors := [piece.error for piece in draft.staged if piece.error]:
-        raise min(errors, key=lambda it: it.verdict == "pass").exception()
-    if draft.staged and (opened := draft.staged[0].opened):
-        draft.format, draft.encoding, draft.decoding = (
-            opened.format,
-            opened.encoding,
-            opened.decoding,
-        )
-        draft.pieces[0].size, draft.pieces[0].digest = opened.size, opened.digest
+        raise min(errors, key=lambda it: it.may_pass).exception()
+    draft.remarks = as_reason(remarks(draft.report()))
 
 
-def _whole(
-    owner: Owner, record: FileRecord, file: Reading, content: Content, plan: Plan
-) -> bytes | None:
-    """Return the file's bytes, if it is likely to be one new piece and to stay so."""
-    has_old_pieces = record.inherited or (record.has_counts and plan.change != "edited")
-    if plan.must_cut or plan.express or has_old_pieces or not suggests_one_text(file.suffix):
-        return None
-    most_bytes = owner.tuning.piece_bytes
-    if content.sample:  # a log is likely to grow
-        most_bytes = min(most_bytes, owner.tuning.checkpoint_bytes)
-    return file.whole() if content.size <= most_bytes else None
-
-
-def _cut(
-    owner: Owner, record: FileRecord, file: Reading, draft: Draft, plan: Plan, *, suspect: bool
-) -> Staging:
-    old, piece_bytes, first_number = (
-        owner.ledger.pieces.get(record.id, []),
-        owner.tuning.piece_bytes,
-        0,
-    )
+def stage(owner: Owner, record: FileRecord, file: Reading, draft: Draft, plan: Plan) -> Staging:
+    """Fill `draft` in, and return the next checkpoint. Once released, call `complete`."""
+    # It may have been on its way when a bolt died.
+    suspect = record.state == "waiting" and record.signature is not None
+    owner.lifecycle.begin(record, file.status)
+    old, first_number = owner.ledger.pieces.get(record.id, []), 0
+    piece_bytes = owner.tuning.piece_bytes
     compare, now = pieces.compare, time.time()
     if record.inherited and plan.change != "edited":
         old, compare = record.inherited, pieces.adopt

@@ -1,7 +1,6 @@
 """How is one file brought up to date? It is identified, staged and then published."""
 
 import os
-import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,15 +9,10 @@ from msgspec.structs import replace
 from wordstorm.formats.registry import reader_version
 from wordstorm.model.errors import (
     BadFileError,
-    MustBeCutError,
-    NotTextError,
     PassingError,
     SegmentError,
 )
 from wordstorm.model.files import FileRecord, Signature
-from wordstorm.model.receipts import as_reason, remarks
-from wordstorm.model.rotation import is_ordinary, name_of
-from wordstorm.model.states import Event
 from wordstorm.model.versions import Content, Departure, Version
 from wordstorm.pipeline.commit.jobs import Released, Wait, Work
 from wordstorm.pipeline.commit.owner import Owner
@@ -34,7 +28,7 @@ from wordstorm.source.content import Fingerprint
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
 from wordstorm.source.reading import Reading
-from wordstorm.source.scan import lone_inode, signature, status_of
+from wordstorm.source.scan import blind_seconds, lone_inode, signature, status_of
 
 _TRIES_AT_ONCE = 3
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 300.0
@@ -53,7 +47,6 @@ class _Retry(NamedTuple):
 class _Attempt:
     item: PendingPath
     status: os.stat_result
-    must_cut: bool
     is_blind: bool = False  # it came so soon after a write that the next might not show
     is_whole: bool = True  # all of the file was read, and not just what had been added
     record: FileRecord | None = None  # which it has locked
@@ -92,7 +85,7 @@ class Recounter:
 
     def count(self, item: PendingPath, status: os.stat_result | None = None) -> Work:
         """Make the index agree with the file. `status` is that of its path just now, if known."""
-        path, tries, must_cut = item.path, 0, False
+        path, tries = item.path, 0
         while tries < _TRIES_AT_ONCE:
             status = status or status_of(self._root, path)
             if (
@@ -105,23 +98,21 @@ class Recounter:
             # If there is none, a scan finds out whether it has left or its folder cannot be read.
             if status is None or self.is_current(path, signature(status)):
                 return
-            attempt, status = _Attempt(item, status, must_cut), None
+            attempt, status = _Attempt(item, status), None
             yield from self._try(attempt)
             tries, unsettled = tries + 1, attempt.unsettled
-            if attempt.must_cut != must_cut:
-                tries, must_cut = tries - 1, True
-            elif unsettled and unsettled.wait:
+            if unsettled and unsettled.wait:
                 tries -= 1
                 yield unsettled.wait
             elif unsettled and unsettled.needs_scan:
                 yield from self._await_scan()
-                item = item._replace(is_as_scanned=True)
+                item = replace(item, is_as_scanned=True)
             elif retry := self._retries.get(path):
                 if max(tries, retry.failures) >= _TRIES_AT_ONCE:
                     return
                 yield max(retry.at - self._clock(), 0.0)
             elif attempt.is_blind and tries == 1:
-                while blind := _blind_seconds(attempt.status):
+                while blind := blind_seconds(attempt.status):
                     yield blind
             elif not unsettled:
                 return
@@ -139,8 +130,6 @@ class Recounter:
                 raise PassingError(f"could not be read ({type(error).__name__})") from None
         except UnsettledError as error:
             attempt.unsettled = error
-        except MustBeCutError:
-            attempt.must_cut = True
         except (PassingError, SegmentError) as error:
             self._put_off(attempt, error, earlier.failures + 1 if earlier else 1)
         self.strikes.clear(path)
@@ -153,10 +142,9 @@ class Recounter:
     def _read(self, attempt: _Attempt) -> Work:
         path, owner, draft = attempt.item.path, self._owner, attempt.draft
         self.strikes.require_harmless(path)
-        with Reading(
-            self._prefix + path, owner.settings, attempt.status, samples=self._may_be_log(path)
-        ) as file:
-            attempt.status, attempt.is_blind = file.status, bool(_blind_seconds(file.status))
+        samples = self._tracker.may_be_log(path)
+        with Reading(self._prefix + path, owner.settings, attempt.status, samples=samples) as file:
+            attempt.status, attempt.is_blind = file.status, bool(blind_seconds(file.status))
             attempt.item = item = self._tracker.as_read(attempt.item, file.status)
             own, trusted = self._files.get(path), self._trusted_checkpoint(path, file)
             attempt.is_whole, sizes = trusted is None, [own.content.size] if own else []
@@ -174,12 +162,8 @@ class Recounter:
             else:
                 start = self.checkpoints.of(record) if is_as_counted and change == "grown" else None
                 express = item.express and file.status.st_size <= owner.tuning.express_bytes
-                plan = drafts.Plan(
-                    change, start, express and not file.is_compressed, attempt.must_cut
-                )
-                checkpoint = yield from drafts.stage(
-                    owner, record, file, found.content, draft, plan
-                )
+                plan = drafts.Plan(change, start, express and not file.is_compressed)
+                checkpoint = yield from drafts.stage(owner, record, file, draft, plan)
         if draft.pieces:
             if draft.content.digest != found.content.digest:
                 raise UnsettledError  # these are not the bytes that were identified
@@ -197,7 +181,6 @@ class Recounter:
         if draft.staged:
             yield Released(record.id)
         drafts.complete(draft)
-        draft.remarks = as_reason(remarks(draft.report()))
         replaced = attempt.edit and self._lifecycle.as_replaced(record, attempt.edit[1])
         self._lifecycle.publish(record, draft, express=express)
         self._lifecycle.remember(replaced)
@@ -229,7 +212,7 @@ class Recounter:
             if record.has_counts:
                 self.problems[path] = f"'{display(record.name)}' {reason}; its counts are held"
             else:
-                self._lifecycle.refuse(record, "fail", reason, None)
+                self._lifecycle.refuse(record, BadFileError(reason), None)
         elif (
             record.has_counts
             and (now := status_of(self._root, path))
@@ -237,9 +220,8 @@ class Recounter:
         ):
             self._lifecycle.begin(record, status)  # it was caught half written
         else:
-            event: Event = "skip" if isinstance(error, NotTextError) else "fail"
             replaced = attempt.edit and self._lifecycle.as_replaced(record, attempt.edit[1])
-            self._lifecycle.refuse(record, event, str(error), None if attempt.is_blind else status)
+            self._lifecycle.refuse(record, error, None if attempt.is_blind else status)
             self._lifecycle.remember(replaced)
             self._describe(attempt, record, Content())
             record.history = None
@@ -268,24 +250,12 @@ class Recounter:
             unread -= record.content.size
         return unread > self._owner.tuning.piece_bytes
 
-    def _may_be_log(self, path: bytes) -> bool:
-        if is_ordinary(path):
-            return path in self._tracker.rotated
-        return name_of(path).is_log or name_of(path).series in self._tracker.rotated
-
     def _trusted_checkpoint(self, path: bytes, reading: Reading) -> Checkpoint | None:
         record = self._files.get(path)
         if record is None or record.inherited or self.checkpoints.is_check_due(record):
             return None
         checkpoint = self.checkpoints.of(record)
         return checkpoint if checkpoint and reading.goes_on_from(checkpoint.position) else None
-
-
-def _blind_seconds(status: os.stat_result) -> float:
-    """For how much longer could the file change without its timestamps showing it?"""
-    tick = 0.02 if status.st_ctime_ns % 10**9 else 2.0
-    age = time.time() - status.st_ctime
-    return tick - age if abs(age) < tick else 0.0
 
 
 def _change(record: FileRecord, found: Fingerprint) -> Change:

@@ -5,6 +5,8 @@ import stat
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from wordstorm.model.files import Signature
 from wordstorm.pipeline.commit.jobs import Work
 from wordstorm.pipeline.commit.owner import Owner
@@ -14,12 +16,13 @@ from wordstorm.pipeline.finding.claimed import ClaimIdentifier
 from wordstorm.pipeline.finding.identify import Identifier
 from wordstorm.pipeline.finding.tracker import Tracker
 from wordstorm.pipeline.finding.verdicts import Verdicts
+from wordstorm.pipeline.reading.batches import Batch, BatchReader
 from wordstorm.pipeline.reading.done_dir import DoneDirMover
 from wordstorm.pipeline.reading.forecast import Forecast
 from wordstorm.pipeline.reading.recount import Recounter
 from wordstorm.source.paths import display, is_claim
 from wordstorm.source.pending import PendingPath
-from wordstorm.source.scan import Scan, status_of
+from wordstorm.source.scan import Scan, blind_seconds, status_of
 from wordstorm.source.watch import EVENT_LAG_SECONDS, Watch
 from wordstorm.store import server
 from wordstorm.store.keys import Keys
@@ -27,8 +30,6 @@ from wordstorm.store.keys import Keys
 _BATCH_FILES = 100
 _MOST_READY_JOBS = 64  # each may hold a file open
 _LISTED_PROBLEMS = 10
-
-_Batch = list[tuple[PendingPath, os.stat_result]]
 
 
 class Reconciler:
@@ -49,14 +50,15 @@ class Reconciler:
         self.verdicts = Verdicts(owner, tracker)
         self.arbiter: Arbiter | None = None
         self._mover: DoneDirMover | None = None
-        self._identifier: Identifier | None = None
+        self._batches: BatchReader | None = None
         if owner.settings.done_dir:
             claims = ClaimIdentifier(owner, tracker)
             self._recounter = Recounter(root, owner, tracker, claims)
             self._mover = DoneDirMover(root, owner, self._recounter, claims)
         else:
-            self._identifier = Identifier(root, owner, tracker)
-            self._recounter = Recounter(root, owner, tracker, self._identifier)
+            identifier = Identifier(root, owner, tracker)
+            self._recounter = Recounter(root, owner, tracker, identifier)
+            self._batches = BatchReader(root, owner, tracker, identifier)
             if owner.writer.keys.partition == 0:
                 self.arbiter = Arbiter(root, owner, tracker, partitions)
         tracker.is_current, tracker.on_scan = self._recounter.is_current, self._take_scan
@@ -172,8 +174,7 @@ class Reconciler:
             self._new_files_first = not self._new_files_first
             began_any = self._new_files_first and self._begin_batch()
             if not began_any and self._jobs.ready():
-                path, step = self._jobs.next_turn()
-                self._strikes.note_work([path], step)
+                self._strikes.note_work(*self._jobs.next_turn())
                 self._jobs.take_turn()
             elif not began_any and not self._begin_batch():
                 return False
@@ -182,13 +183,13 @@ class Reconciler:
         return self._owner.stager.is_full()
 
     def _begin_express(self) -> None:
-        now, batch = self._clock(), _Batch()
+        now, batch = self._clock(), Batch()
         for item in self._pending.take_express() if self.tracker.scans.last else ():
             status = self._status_if_due(item, now)
             if status and (
                 self._owner.writer.is_full or status.st_size > self._tuning.express_bytes
             ):
-                self._pending.put_off(item._replace(express=False), now)
+                self._pending.put_off(replace(item, express=False), now)
             elif status:
                 batch.append((item, status))
         self._begin(batch)
@@ -197,7 +198,7 @@ class Reconciler:
         """Begin on some small files or one large one, and say whether any were waiting."""
         if not self.tracker.scans.last or self._jobs.ready() >= _MOST_READY_JOBS:
             return False
-        now, batch, size, taken = self._clock(), _Batch(), 0, 0
+        now, batch, size, taken = self._clock(), Batch(), 0, 0
         most = min(_BATCH_FILES, self._owner.stager.room_for_pieces())
         while (
             taken < most and size < self._tuning.piece_bytes and (item := self._pending.take(now))
@@ -209,16 +210,20 @@ class Reconciler:
         self._begin(batch)
         return taken > 0
 
-    def _begin(self, batch: _Batch) -> None:
+    def _begin(self, batch: Batch) -> None:
         suspects = [it for it in batch if self._strikes.is_suspect(it[0].path)]
         others = [it for it in batch if it not in suspects] if suspects else batch
-        for some in filter(None, [others, *([it] for it in suspects)]):
-            self._strikes.note_work([item.path for item, _ in some])
-            for item, status in some:
-                is_next = item.path not in self._jobs
-                self._jobs.start(
-                    item.path, self._read(item, status if is_next else None), item.since
-                )
+        if others:
+            self._strikes.note_work([item.path for item, _ in others])
+        for item, status in self._batches.begin(others) if self._batches else others:
+            self._begin_alone(item, status)
+        for item, status in suspects:
+            self._strikes.note_work([item.path])
+            self._begin_alone(item, status)
+
+    def _begin_alone(self, item: PendingPath, status: os.stat_result) -> None:
+        is_next = item.path not in self._jobs
+        self._jobs.start(item.path, self._read(item, status if is_next else None), item.since)
 
     def _status_if_due(self, item: PendingPath, now: float) -> os.stat_result | None:
         """Return None if the file is not there, does not count, or has been put off."""
@@ -234,15 +239,16 @@ class Reconciler:
         steady, record = self._tuning.steady_seconds, self._ledger.files.get(item.path)
         if record and record.signature and record.signature[3] != status.st_ino:
             steady = max(steady, EVENT_LAG_SECONDS)  # events may yet say where the other file went
-        is_steady = item.ready or abs(time.time() - status.st_ctime) >= steady
-        if not is_steady and now - item.since < self._tuning.longest_wait_seconds:
-            self._pending.put_off(item, now + steady / 2)
+        if item.ready:  # reading it too soon would mean reading it twice
+            pause = 0.0 if item.express else blind_seconds(status)
+        else:
+            pause = steady / 2 if abs(time.time() - status.st_ctime) < steady else 0.0
+        if pause and now - item.since < self._tuning.longest_wait_seconds:
+            self._pending.put_off(item, now + pause)
             return None
         return status
 
     def _read(self, item: PendingPath, status: os.stat_result | None) -> Work:
-        if status and self._identifier:
-            self._identifier.follow_move(item, status)
         yield from self._mover.collect(item) if self._mover else self._recounter.count(item, status)
         is_read = status and (record := self._ledger.files.get(item.path)) and record.signature
         if not is_read and not is_claim(item.path):
