@@ -1,6 +1,5 @@
 """Which commands are there, and how do they end? 0 is success, 1 a failure, 2 a wrong call."""
 
-import gc
 import io
 import sys
 from collections.abc import Callable
@@ -94,7 +93,6 @@ def application(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    gc.freeze()  # what was imported is never garbage, and need not be looked at again on exit
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

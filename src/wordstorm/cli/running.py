@@ -18,11 +18,13 @@ from wordstorm.query.index import Index
 from wordstorm.query.waiting import CatchingUp
 from wordstorm.runtime.places import require_room
 from wordstorm.source.paths import display
+from wordstorm.store.address import PASSWORD_VARIABLE
 from wordstorm.store.keys import Keys, index_name_for
 from wordstorm.store.signals import Answer
 
 if TYPE_CHECKING:
     from wordstorm.pipeline.config import TopologyConfig
+    from wordstorm.runtime.local_storm import LocalStorm
     from wordstorm.store.client import RedisClient
     from wordstorm.web.site import Site
 
@@ -75,19 +77,20 @@ def run(
         raise UsageError("--metric-word goes with --web")
     check_settings(chosen)
     require_room()
-    client = where.client()
-    config = assign(client, keys, folder, chosen, reattach=reattach)
-    if link != folder:
-        config = replace(config, link=display(os.fsencode(link)))
-    open_migrated(client, keys.index)
     with contextlib.ExitStack() as stack:
+        storm = stack.enter_context(_local_storm(where, keys))
+        client = where.client()
+        config = assign(client, keys, folder, chosen, reattach=reattach)
+        if link != folder:
+            config = replace(config, link=display(os.fsencode(link)))
+        open_migrated(client, keys.index)
         stack.callback(erase_while_stopped, client, keys, say)
         if web:
             from wordstorm.web.serving import in_background
 
             site = _site(where, client, keys.index, metric_word, is_counting=True)
             say(f"The page is at {stack.enter_context(in_background(site, host, port, token))}")
-        answer = _count(client, config, private=not where.redis, once=once)
+        answer = _count(storm, client, config, private=not where.redis, once=once)
     if once:
         _sum_up(Index(client, keys.index), answer)
 
@@ -96,12 +99,27 @@ def count_once(where: Where, keys: Keys, folder: Path) -> None:
     from wordstorm.runtime.prepare import assign
 
     require_room()
-    client = where.client()
-    config = assign(client, keys, folder, {}, reattach=False)
-    _count(client, config, private=not where.redis, once=True)
+    with _local_storm(where, keys) as storm:
+        client = where.client()
+        config = assign(client, keys, folder, {}, reattach=False)
+        _count(storm, client, config, private=not where.redis, once=True)
 
 
-def _count(client: "RedisClient", config: "TopologyConfig", *, private: bool, once: bool) -> Answer:
+def _local_storm(where: Where, keys: Keys) -> "LocalStorm":
+    from wordstorm.runtime.connect import password
+    from wordstorm.runtime.local_storm import LocalStorm
+
+    return LocalStorm(keys.index, say, {PASSWORD_VARIABLE: password(where.redis)})
+
+
+def _count(
+    storm: "LocalStorm",
+    client: "RedisClient",
+    config: "TopologyConfig",
+    *,
+    private: bool,
+    once: bool,
+) -> Answer:
     """Count until interrupted, or with `once` until done."""
     from wordstorm.cli.dashboard import Dashboard
     from wordstorm.runtime.local_run import LocalRun
@@ -111,7 +129,7 @@ def _count(client: "RedisClient", config: "TopologyConfig", *, private: bool, on
     question, refreshed_at = CatchingUp(index.reader), 0.0
     try:
         with (
-            LocalRun(client, config, private, say) as local,
+            LocalRun(storm, client, config, private, say) as local,
             Dashboard() as dashboard,
             question,
         ):

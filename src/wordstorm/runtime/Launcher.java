@@ -24,6 +24,8 @@ public class Launcher {
             end(0);
         }
         new Thread(() -> followInput(lines)).start();
+        // Storm exits when a component dies. Its own hooks take seconds, and save nothing.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> end(1)));
         try {
             LocalCluster cluster = start();
             byte[] thrift = Base64.getDecoder().decode(lines.get().get(1));

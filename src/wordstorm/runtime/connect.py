@@ -14,6 +14,12 @@ def named_url(redis: str | None) -> str | None:
     return redis or os.environ.get("WORDSTORM_REDIS") or None
 
 
+def password(redis: str | None) -> str:
+    """Unlike `connect`, this does not wait for the private Redis to start."""
+    url = named_url(redis)
+    return (RedisClient(url).password or "") if url else private_redis.password()
+
+
 def connect(redis: str | None, say: Say) -> RedisClient:
     if url := named_url(redis):
         return RedisClient(url)

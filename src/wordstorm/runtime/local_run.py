@@ -10,7 +10,6 @@ from wordstorm.runtime import places, private_redis
 from wordstorm.runtime.local_storm import LocalStorm
 from wordstorm.runtime.programs import Say
 from wordstorm.store import lease, signals
-from wordstorm.store.address import PASSWORD_VARIABLE
 from wordstorm.store.client import RedisClient
 
 # More than it takes for a file that crashes the split bolt to be found and set aside.
@@ -24,12 +23,17 @@ class LocalRun:
     """Owns the index for as long as it is entered. Call `tend` at least once a second."""
 
     def __init__(
-        self, client: RedisClient, config: TopologyConfig, private: bool, say: Say
+        self,
+        storm: LocalStorm,
+        client: RedisClient,
+        config: TopologyConfig,
+        private: bool,
+        say: Say,
     ) -> None:
         self._client, self._config, self._private, self._say = client, config, private, say
         self._keys = config.keys()
         self._parts = [(client.at(it), it) for it in config.partitions()]
-        self._storm = LocalStorm(self._keys.index, say, len(self._parts))
+        self._storm = storm
         self._deaths = 0
         self._start_at: float | None = None
         self._heard_at = time.monotonic()
@@ -106,8 +110,7 @@ class LocalRun:
 
     def _start(self) -> None:
         self._start_at, self._counting_since, self._heard_at = None, None, time.monotonic()
-        environment = {PASSWORD_VARIABLE: self._client.password or ""}
-        self._storm.start(self._config.options(), environment)
+        self._storm.submit(self._config.options(), len(self._parts))
 
     def _stop(self) -> None:
         self._storm.stop()

@@ -14,7 +14,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -35,8 +35,7 @@ _ONE_JVM = {
 
 def bolts_for(cores: int, partitions: int) -> tuple[int, int]:
     """Return how many split and count bolts suit this machine. Each partition bounds the gain."""
-    half = max(cores // 2, 1)
-    return min(half, 4 * partitions), min(half, 3 + (partitions - 1))
+    return min(cores, 4 * partitions), min(max(cores // 2, 1), 3 + (partitions - 1))
 
 
 class _Log(logging.handlers.RotatingFileHandler):
@@ -47,14 +46,34 @@ class _Log(logging.handlers.RotatingFileHandler):
 class LocalStorm:
     """Can be started again after it dies. Nothing that it starts outlives this process."""
 
-    def __init__(self, name: str, say: Say, partitions: int = 1) -> None:
-        self._launcher, self._partitions = Launcher(say), partitions
+    def __init__(self, name: str, say: Say, environment: dict[str, str]) -> None:
+        self._launcher, self._environment = Launcher(say), environment
         self.log_path = places.home("logs") / f"{name}.log"
         self._log = _Log(self.log_path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
         self._process: subprocess.Popen[bytes] | None = None
         self._cleanup = contextlib.ExitStack()
 
-    def start(self, options: dict[str, Any], environment: dict[str, str]) -> None:
+    def __enter__(self) -> Self:
+        """The JVM starts now, and takes seconds over it. Meanwhile the index can be opened."""
+        self._launch()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def submit(self, options: dict[str, Any], partitions: int = 1) -> None:
+        """Run the topology, in a new JVM if the last was stopped."""
+        process = self._process or self._launch()
+        topology, thrift = self.load_topology(partitions), io.BytesIO()
+        topology.write(thrift)
+        config = topology.config | _ONE_JVM | options
+        assert process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            lines = [json.dumps(config).encode(), base64.b64encode(thrift.getvalue()), b""]
+            process.stdin.write(b"\n".join(lines))
+            process.stdin.flush()
+
+    def _launch(self) -> subprocess.Popen[bytes]:
         scratch = _scratch_directory(self._cleanup)
         self.write_jar(scratch / "topology.jar")
         runner = scratch / "streamparse_run"
@@ -69,27 +88,19 @@ class LocalStorm:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=scratch,
-            env=java_environment() | environment | {"PATH": path, "OPENBLAS_NUM_THREADS": "1"},
+            env=java_environment()
+            | self._environment
+            | {"PATH": path, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,
         )
         threading.Thread(target=self._copy_to_log, args=[process.stdout], daemon=True).start()
-        # The topology is built while the JVM starts.
-        topology, thrift = self.load_topology(), io.BytesIO()
-        topology.write(thrift)
-        config = topology.config | _ONE_JVM | options
-        assert process.stdin
-        with contextlib.suppress(BrokenPipeError):
-            lines = [json.dumps(config).encode(), base64.b64encode(thrift.getvalue()), b""]
-            process.stdin.write(b"\n".join(lines))
-            process.stdin.flush()
+        return process
 
     def write_jar(self, path: Path) -> None:
         project.write_jar(path, with_package=False)
 
-    def load_topology(self) -> Any:
-        return project.load_topology(
-            self._partitions, *bolts_for(os.cpu_count() or 1, self._partitions)
-        )
+    def load_topology(self, partitions: int) -> Any:
+        return project.load_topology(partitions, *bolts_for(os.cpu_count() or 1, partitions))
 
     def is_alive(self) -> bool:
         return self._process is not None and self._process.poll() is None

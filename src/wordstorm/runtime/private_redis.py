@@ -36,19 +36,31 @@ pidfile redis.pid
 logfile redis.log
 loglevel warning
 save ""
+rdbcompression no
 appendonly yes
 appendfsync everysec
 aof-load-truncated no
 auto-aof-rewrite-min-size 256mb
 maxmemory {memory}
 maxmemory-policy noeviction
-hash-max-listpack-entries 128
+hash-max-listpack-entries 64
 """
 
 
 def url(say: Say) -> str:
     """Return the private Redis's URL, password included, once it is up and has loaded its data."""
     return _started(places.home("redis"), {}, say)
+
+
+def password() -> str:
+    """Return the password that the private Redis has, or will have once it is started."""
+    directory = places.home("redis")
+    with (directory / "start.lock").open("w") as starting:
+        fcntl.flock(starting, fcntl.LOCK_EX)
+        if not (state := _state(directory)):
+            state = {"password": secrets.token_hex(24)}
+            _write_privately(directory / "server.json", json.dumps(state))
+        return state["password"]
 
 
 def start_partition(keys: Keys, partitions: int, say: Say) -> None:
