@@ -14,14 +14,12 @@ TIMEOUT_SECONDS = 10
 
 class WordCount(Topology):
     folder = FolderSpout.spec(par=1)  # `run` and `submit` make this one for each partition
-    split = SplitBolt.spec(inputs={folder: Grouping.SHUFFLE}, par=2)
+    split = SplitBolt.spec(inputs={folder: Grouping.fields("lane")}, par=2)
     count = CountBolt.spec(inputs={split: Grouping.fields("shard")}, par=3)
 
     config: ClassVar[dict[str, Any]] = {
         # A replay is harmless, so a task that may have died with its worker is soon sent again.
         "topology.message.timeout.secs": TIMEOUT_SECONDS,
-        # Few tuples, each of them much work: spread them over all workers.
-        "topology.disable.loadaware.messaging": True,
         # By default idle executors spin, on cores that Python needs. The spout waits by itself.
         "topology.spout.wait.strategy": PARK,
         "topology.spout.wait.park.microsec": 100,

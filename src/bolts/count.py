@@ -18,9 +18,9 @@ class CountBolt(TaskBolt):
         return bool(ShardTuple(*values).express)
 
     def batch(self, first: Tuple) -> list[Tuple]:
-        """A small update's shards that are waiting here go in one transaction."""
+        """The shards of one task that are waiting here are applied together."""
         tuples, rest = [first], list(first.values[1:])
-        while (waiting := self.inbox.next_urgent()) and waiting["tuple"][1:] == rest:
+        while (waiting := self.inbox.peek()) and waiting["tuple"][1:] == rest:
             tuples.append(self.read_tuple())
         return tuples
 

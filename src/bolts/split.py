@@ -6,6 +6,8 @@ from typing import Any
 from streamparse import Tuple
 
 from bolts.base import TaskBolt
+from wordstorm.analysis.words import segments
+from wordstorm.formats.registry import formats
 from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.tasks import ShardTuple, TaskTuple
 
@@ -15,17 +17,13 @@ class SplitBolt(TaskBolt):
 
     def initialize(self, storm_conf: dict[str, Any], context: dict[str, Any]) -> None:
         super().initialize(storm_conf, context)
-        self._splitter = cache(
-            lambda tag: Splitter(*self.partition(tag), self.pause, self._following)
-        )
-
-    def _following(self) -> TaskTuple | None:
-        waiting = self.inbox.next_other()
-        return TaskTuple(*waiting["tuple"]) if waiting else None
+        self._splitter = cache(lambda tag: Splitter(*self.partition(tag), self.pause))
+        # These load on first use, which a small file would have to wait for.
+        formats()
+        segments("")
 
     def may_pass(self, values: list[Any]) -> bool:
-        task = TaskTuple(*values)
-        return bool(task.express) or task.kind == "update"
+        return not TaskTuple(*values).is_long
 
     def handle(self, *tuples: Tuple) -> None:
         (tup,) = tuples

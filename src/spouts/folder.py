@@ -44,7 +44,9 @@ class FolderSpout(Guarded, Spout):
         spouts = sorted(id for id, name in tasks if name == self.component_name)
         splitters = sum(name == "split" for _, name in tasks)
         blocks = -(-(splitters + 2) // len(spouts))
-        self._tuning = Tuning(blocks_in_flight=blocks, shares_bolts=len(spouts) > 1)
+        self._tuning = Tuning(
+            blocks_in_flight=blocks, split_bolts=splitters, shares_bolts=len(spouts) > 1
+        )
         self._config = TopologyConfig.from_options(storm_conf)
         self._partitions = range(spouts.index(self.task_id), MOST_PARTITIONS, len(spouts))
         self._loops: list[SpoutLoop] = []

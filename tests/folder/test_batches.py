@@ -7,8 +7,8 @@ import pytest
 
 from support import oracle
 from support.interruptions import before_next
-from wordstorm.pipeline.tasks import Block, unpack
-from wordstorm.source import reading
+from wordstorm.pipeline.tasks import decode_block
+from wordstorm.source import small_files
 from wordstorm.store.segments import read_task
 
 PLAIN = {f"{n}.txt": f"plain {n}" for n in range(5)}
@@ -25,7 +25,7 @@ def block_of_new_files(pipeline, files):
 def test_new_files_go_to_a_bolt_as_they_are(start):
     pipeline, latin = start(events=False), "Où est le café, à côté de l'hôtel ?\r\n" * 20
     block = block_of_new_files(pipeline, PLAIN | {"latin.txt": latin.encode("cp1252")})
-    pieces = unpack(read_task(pipeline.store, pipeline.keys, block.task), Block).pieces
+    pieces = decode_block(read_task(pipeline.store, pipeline.keys, block.task)).pieces()
     assert {it.raw.data for it in pieces} == {it.read_bytes() for it in pipeline.folder.iterdir()}
     pipeline.deliver(block)
     pipeline.check(PLAIN | {"latin.txt": latin})
@@ -66,7 +66,7 @@ def test_files_may_change_while_their_batch_is_on_its_way(start, events):
 
 def test_a_file_that_changes_between_its_status_and_its_reading_is_read_again(start):
     pipeline = start(events=False)
-    with before_next(reading, "blind_seconds", lambda: pipeline.write({"a.txt": "a longer text"})):
+    with before_next(small_files, "_read", lambda: pipeline.write({"a.txt": "a longer text"})):
         pipeline.deliver(block_of_new_files(pipeline, {"a.txt": "short"}))
     assert pipeline.texts_sent == [b"a longer text"]
     pipeline.check({"a.txt": "a longer text"})

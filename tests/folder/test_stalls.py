@@ -133,5 +133,7 @@ def test_many_growing_logs_each_cost_what_was_added(start, monkeypatch, logs):
 
 def test_logs_of_one_series_do_not_wait_for_each_other(start):
     pipeline = start(events=False, tuning=Tuning(step_seconds=60))
-    pipeline.settle({f"host{n}/syslog.1": f"host{n}" for n in range(50)})
+    pipeline.write({f"host{n}/syslog.1": f"host{n}" for n in range(50)})
+    time.sleep(0.25)  # so that all are steady
+    pipeline.settle()
     assert [it.kind for it in pipeline.sent] == ["block", "update"]

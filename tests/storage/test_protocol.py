@@ -12,7 +12,6 @@ from support.pipeline import SMALL
 from support.waiting import until
 from wordstorm.admin.verify.run import verify
 from wordstorm.model.errors import WordstormError
-from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store.connection import Connection
 
@@ -254,28 +253,6 @@ def test_a_small_file_does_not_wait_for_room_in_a_backlog(start):
         assert (task.kind, task.express) == (kind, 1)
         pipeline.deliver(task)
     assert pipeline.totals() == {"urgent": 1}
-
-
-@pytest.mark.parametrize("done_elsewhere", [False, True])
-def test_the_next_block_of_pages_is_begun_early_and_counted_once(start, done_elsewhere):
-    pipeline = start(tuning=SMALL)
-    texts = {f"{number}.html": f"page{number} {LINES}" for number in range(6)}
-    pipeline.write({name: f"<p>{text}</p>" for name, text in texts.items()})
-    while len(pipeline.sent) < 2:
-        pipeline.next_tasks()
-    first, second, *rest = pipeline.sent
-    following = second
-    splitter = Splitter(pipeline.store, pipeline.keys, following=lambda: following)
-    splitter.handle(first)
-    following = None
-    if done_elsewhere:
-        pipeline.split(second)
-    else:
-        pipeline.client.set(pipeline.keys.ticket(second.task), "has been read already")
-    splitter.handle(second)
-    pipeline.deliver(first, second, *rest)
-    pipeline.settle()
-    pipeline.check(texts)
 
 
 def test_a_bolt_with_another_icu_refuses_to_split(pipeline, monkeypatch):

@@ -23,7 +23,7 @@ from wordstorm.pipeline.config import TopologyConfig, open_index, open_partition
 from wordstorm.pipeline.count import ShardCounter
 from wordstorm.pipeline.split import Splitter
 from wordstorm.pipeline.spout.loop import SpoutLoop
-from wordstorm.pipeline.tasks import Block, unpack
+from wordstorm.pipeline.tasks import decode_block
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.query.expiry import old_pieces
 from wordstorm.query.index import Index
@@ -37,6 +37,7 @@ SMALL = Tuning(
     piece_bytes=32,
     block_bytes=100,
     update_bytes=200,
+    totals_only_factor=1,
     express_bytes=32,
     segment_bytes=2000,
     checkpoint_bytes=64,
@@ -174,7 +175,7 @@ class Pipeline:
         self.sent += tasks
         for task in tasks:
             if task.kind == "block" and (work := read_task(*self._partition(task.tag), task.task)):
-                self.texts_sent += [piece.raw.data for piece in unpack(work, Block).pieces]
+                self.texts_sent += [piece.raw.data for piece in decode_block(work).pieces()]
         return tasks
 
     def next_tasks(self, kind=None):
@@ -196,9 +197,8 @@ class Pipeline:
 
     def deliver(self, *tasks):
         for task in tasks:
-            shares = self.split(task)
-            for some in [shares] if task.express and shares else zip(shares):
-                self.apply(*some)
+            if shares := self.split(task):
+                self.apply(*shares)
             self.spouts[Keys(self.name, task.tag).partition].on_ack_or_fail(task.task)
 
     def run_for(self, seconds):

@@ -1,6 +1,7 @@
 """Which spans of some texts are spelled alike? Found without a Python object for each span."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import compress, count
 
 import numpy as np
@@ -63,11 +64,13 @@ class Spellings:
         return differs
 
 
-def ranked(terms: list[bytes], ids: Array) -> tuple[list[bytes], Array]:
+def ranked(terms: list[bytes], ids: Array, pause: Callable[[], None]) -> tuple[list[bytes], Array]:
     """Sort `terms` and drop their repeats. Return them, and `ids` as places among them."""
     # Putting them nearly in order by their first eight bytes leaves Python little to compare.
     order = np.array(terms, "S8").view(">u8").argsort().tolist()
+    pause()
     order.sort(key=terms.__getitem__)
+    pause()
     in_order = np.array(terms, object)[order]
     firsts, ranks = run_starts(in_order), np.empty(len(terms), np.int32)
     ranks[order] = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(terms)))

@@ -8,7 +8,7 @@ _MARK, _SHOWN = UNDECODABLE.decode(), "\ufffd"
 
 def leave_out_damaged_words(parsed: Parsed, rule: WordRule) -> Parsed:
     for document in parsed.documents:
-        if UNDECODABLE in document.text:
+        if UNDECODABLE[0] in document.text and UNDECODABLE in document.text:  # one byte is quicker
             lines = document.text.decode().split("\n")
             document.text = "\n".join(_blanked(it, rule) for it in lines).encode()
         if document.name:

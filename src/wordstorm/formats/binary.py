@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from wordstorm.formats.encoding import is_wide
+from wordstorm.formats.encoding import CONTROL, is_wide
 from wordstorm.formats.interface import Head
 from wordstorm.model.errors import NotTextError
 
@@ -31,7 +31,6 @@ _KINDS = {
     ),
 }
 KIND_BY_SUFFIX = {suffix: kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
-CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 # A long run of NULs is a hole, such as a power cut or `copytruncate` leaves in a log.
 HOLE = re.compile(rb"\0{16,}")
 _WIDE_CONTROLS = [re.compile(rb"(?s:..)*?" + it) for it in (rb"\0[\0-\x08]", rb"[\0-\x08]\0")]

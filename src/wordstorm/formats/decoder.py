@@ -6,7 +6,7 @@ import re
 from typing import Self
 
 from wordstorm.formats import encoding as encodings
-from wordstorm.formats.binary import CONTROL, HOLE
+from wordstorm.formats.binary import HOLE
 from wordstorm.model.documents import UNDECODABLE
 from wordstorm.model.errors import BadFileError, NotTextError
 from wordstorm.model.receipts import LISTED_BAD_LINES, PieceReport
@@ -68,7 +68,9 @@ class Decoder:
         first = _NOT_PLAIN.search(data, max(_surely_plain_bytes(data), not self._is_at_start))
         start = 0 if is_wide else max((first.start() if first else len(data)) - _LEAD_BYTES, 0)
         if (first or is_wide) and (final or len(data) >= start + _SAMPLE_BYTES):
-            sample = _telling_part(data[start : start + _SAMPLE_BYTES])
+            sample = data[start : start + _SAMPLE_BYTES]
+            if b"\0" in sample:
+                sample = HOLE.sub(b" ", sample)
             self.encoding = encodings.choose(sample, self._stated)
             self._codec, self._held = _codec_for(self.encoding), b""
             return data[:start], data[start:]
@@ -109,15 +111,6 @@ def _surely_plain_bytes(data: bytes) -> int:
         return len(data.decode("ascii"))
     except UnicodeDecodeError as error:
         return error.start
-
-
-def _telling_part(data: bytes) -> bytes:
-    """Plain lines say nothing of an encoding, and ruled ones leave chardet unsure of any."""
-    if b"\0" in data:
-        data = HOLE.sub(b" ", data)
-    if b"\0" in data or data.isascii() or CONTROL.search(data):
-        return data
-    return b"\n".join(line for line in data.split(b"\n") if not line.isascii())
 
 
 def _codec_for(encoding: str) -> codecs.IncrementalDecoder:

@@ -1,12 +1,14 @@
 """Which encoding is a file in?"""
 
 import codecs
+import re
 
 import chardet
 import webencodings
 
 from wordstorm.model.errors import NotTextError, UsageError
 
+CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _LEAST_CONFIDENCE = 0.04
 _MARKED = {"utf-8-sig", "utf-16", "utf-32"}
 
@@ -35,11 +37,9 @@ def codec_declared(charset: bytes) -> str | None:
 
 def choose(sample: bytes, stated: str | None) -> str:
     """Name the encoding of a file, given the bytes around the first that is not plain ASCII."""
-    # Without its colour codes, a terminal's log is not taken for a binary file.
-    sample = sample.replace(b"\x1b[", b"  ")
     if b"\0" not in sample and _is_mostly_utf8(sample):
         return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else stated or "utf-8"
-    found = chardet.detect(sample, prefer_superset=True, compat_names=False)
+    found = chardet.detect(_telling_part(sample), prefer_superset=True, compat_names=False)
     guess = found["encoding"]
     if guess in _MARKED:  # a byte-order mark outranks all else
         return guess
@@ -52,6 +52,14 @@ def choose(sample: bytes, stated: str | None) -> str:
 
 def is_wide(encoding: str | None) -> bool:
     return encoding is not None and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
+
+
+def _telling_part(sample: bytes) -> bytes:
+    """Plain lines say nothing of an encoding, and ruled ones leave chardet unsure of any."""
+    if not (sample.isascii() or CONTROL.search(sample)):
+        sample = b"\n".join(line for line in sample.split(b"\n") if not line.isascii())
+    # Without its colour codes, a terminal's log is not taken for a binary file.
+    return sample.replace(b"\x1b[", b"  ")
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:

@@ -11,9 +11,10 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
+from itertools import islice
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 
@@ -30,7 +31,7 @@ from wordstorm.model.settings import Settings
 
 Outcome = Parsed | Exception
 
-_CHILDREN = min(os.cpu_count() or 1, 2)  # at work for one caller; a split bolt has about two cores
+_CHILDREN = min(os.cpu_count() or 1, 2)  # at work for one caller
 _BATCH_BYTES = 256 * 1024
 _BATCHES_AHEAD = 16
 _PAUSE_SECONDS = 0.02
@@ -180,59 +181,33 @@ def _batches(pieces: Iterable[RawPiece]) -> Iterator[list[RawPiece]]:
         yield batch
 
 
-class Parses:
-    """Pieces on their way. The sandbox works ahead, on these once it is through those `behind`."""
+def parse_each(
+    pieces: Iterable[RawPiece], settings: Settings, pause: Callable[[], None] = lambda: None
+) -> Generator[Callable[[], Parsed], None, None]:
+    """Yield, in order, what gives each piece's documents or raises its error.
 
-    def __init__(
-        self, pieces: Iterable[RawPiece], settings: Settings, behind: "Parses | None" = None
-    ) -> None:
-        self._threads: ThreadPoolExecutor = (
-            behind._threads if behind else ThreadPoolExecutor(_CHILDREN)
-        )
-        self._batches, self._settings = _batches(pieces), settings
-        self._ahead: deque[RawPiece | Future[list[Outcome]]] = deque()
-        self._is_sandboxed = self._is_all_begun = False
-        self._begin_more()
+    A plain piece is parsed only by that call, and in this process. The sandbox works ahead.
+    """
+    threads = ThreadPoolExecutor(_CHILDREN)
 
-    @property
-    def is_running_out(self) -> bool:
-        """Is the sandbox on the last of these, and so about to stand idle?"""
-        return self._is_sandboxed and self._is_all_begun
+    def begin(batch: list[RawPiece]) -> RawPiece | Future[list[Outcome]]:
+        if formats()[batch[0].layout.format].is_sandboxed:
+            return threads.submit(_parse_batch, batch, settings)
+        return batch[0]
 
-    def each(self, pause: Callable[[], None] = lambda: None) -> Iterator[Callable[[], Parsed]]:
-        """Yield, in order, what gives each piece's documents or raises its error.
-
-        A plain piece is parsed only by that call, and in this process.
-        """
-        while self._ahead:
-            if isinstance(first := self._ahead.popleft(), RawPiece):
-                yield partial(parse, first, self._settings)
+    begun = map(begin, _batches(pieces))
+    try:
+        ahead = deque(islice(begun, _BATCHES_AHEAD))
+        while ahead:
+            if isinstance(first := ahead.popleft(), RawPiece):
+                yield partial(parse, first, settings)
             else:
                 while wait([first], _PAUSE_SECONDS).not_done:
                     pause()
                 yield from (partial(_given, it) for it in first.result())
-            self._begin_more()
-
-    def close(self) -> None:
-        for it in self._ahead:
-            if isinstance(it, Future):
-                it.cancel()
-
-    def _begin_more(self) -> None:
-        while len(self._ahead) < _BATCHES_AHEAD:
-            if not (batch := next(self._batches, None)):
-                self._is_all_begun = True
-                return
-            if formats()[batch[0].layout.format].is_sandboxed:
-                self._is_sandboxed = True
-                self._ahead.append(self._threads.submit(_parse_batch, batch, self._settings))
-            else:
-                self._ahead.append(batch[0])
-
-
-def parse_each(pieces: Iterable[RawPiece], settings: Settings) -> Iterator[Callable[[], Parsed]]:
-    with contextlib.closing(Parses(pieces, settings)) as parses:
-        yield from parses.each()
+            ahead.extend(islice(begun, 1))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _given(outcome: Outcome) -> Parsed:

@@ -1,7 +1,8 @@
 """Step three, the count bolts': give some shards of the public keys what an update owes them."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache, partial
 
 from wordstorm.model.errors import SegmentError
 from wordstorm.model.ids import TaskId
@@ -28,21 +29,41 @@ class ShardCounter:
 
     def handle(self, shares: Sequence[ShardTuple]) -> None:
         """Apply some shards of one task. It is safe any number of times, and in any order."""
-        (_, task, _, tag), shards = shares[0], {it.own_shard for it in shares}
+        (_, task, express, tag), shards = shares[0], {it.own_shard for it in shares}
         (client, keys), ids = self._partition(tag), updates.ids_in(task)
         try:
             changes, after = self._changes(tag, task)
+
+            def prepare(some: list[int]) -> Callable[[], None]:
+                if some == [NAMES_SHARD]:
+                    transaction = projections.names_transaction(keys, changes.names())
+                else:
+                    transaction = projections.words_transaction(keys, *changes.words(some))
+                tickets = Tickets(ids, some, after)
+                return partial(projections.apply, client, keys, tickets, transaction)
+
             if NAMES_SHARD in shards:
-                tickets = Tickets(ids, [NAMES_SHARD], after)
-                projections.apply_names(client, keys, tickets, changes.names())
-            if of_words := sorted(shards - {NAMES_SHARD}):
-                tickets = Tickets(ids, of_words, after)
-                projections.apply_words(client, keys, tickets, *changes.words(of_words))
+                prepare([NAMES_SHARD])()
+            of_words = sorted(shards - {NAMES_SHARD})
+            if express and of_words:
+                prepare(of_words)()
+            else:
+                self._apply_in_turn(prepare([it]) for it in of_words)
         except _ClosedError:
             pass
         except SegmentError as error:
             if len(ids) == 1:  # or else the spout sends each again by itself
                 updates.note_damage(client, keys, task, error.segment)
+
+    def _apply_in_turn(self, transactions: Iterator[Callable[[], None]]) -> None:
+        """Run each in another thread, while the next is worked out. Pause only between them."""
+        current = next(transactions, None)
+        with ThreadPoolExecutor(1) as thread:
+            while current:
+                self._pause()
+                running = thread.submit(current)
+                current = next(transactions, None)
+                running.result()
 
     def _read(self, tag: str, task: TaskId) -> tuple[Changes, list[TaskId]]:
         """Return the task's changes, and the updates that must be applied before them."""

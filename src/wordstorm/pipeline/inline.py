@@ -75,8 +75,8 @@ class InlineRun:
                     raise self._client.full_error()
                 return
             for task in tasks:
-                for share in self._splitter.handle(task):
-                    self._counter.handle([share])
+                if shares := self._splitter.handle(task):
+                    self._counter.handle(shares)
                 owner.dispatcher.on_ack_or_fail(task.task)
                 done += task.kind == "update"
                 progress(done, done + len(owner.projector))

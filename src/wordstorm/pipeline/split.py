@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import cache
-from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -13,10 +12,10 @@ from wordstorm.analysis.tokenizer import Tokenizer
 from wordstorm.analysis.undecodable import leave_out_damaged_words
 from wordstorm.analysis.words import WordRule, require_icu
 from wordstorm.formats.opening import open_whole
-from wordstorm.formats.sandbox import Parses
+from wordstorm.formats.sandbox import parse_each
 from wordstorm.model import limits
 from wordstorm.model.documents import Parsed
-from wordstorm.model.errors import BadFileError, PassingError, SegmentError, StoreError
+from wordstorm.model.errors import BadFileError, PassingError, SegmentError
 from wordstorm.model.ids import TaskId, new_segment_id
 from wordstorm.model.receipts import PieceError, PieceReport
 from wordstorm.model.settings import Settings
@@ -27,6 +26,7 @@ from wordstorm.pipeline.tasks import (
     PieceText,
     ShardTuple,
     TaskTuple,
+    decode_block,
     unpack,
 )
 from wordstorm.segment import merge
@@ -44,6 +44,7 @@ _GROUP_BYTES = 256 * 1024  # small pieces are split together, while they fit the
 
 _MOST_TEXT_BYTES = 4 * limits.TEXT_BYTES  # of a block, whose pieces may have been tightly packed
 
+Texts = dict[int, PieceText]  # by place in the block
 Outcome = PieceReport | PieceError
 Parsing = tuple[PieceText, Callable[[], Parsed]]
 
@@ -53,28 +54,13 @@ def tokenizer_for(settings: Settings) -> Tokenizer:
     return Tokenizer(WordRule(settings))
 
 
-class _Begun(NamedTuple):
-    block: Block
-    texts: dict[int, PieceText]  # that are fit to be parsed, by place in the block
-    parses: Parses
-    report: Report  # so far
-
-
 class Splitter:
-    """Long work calls `pause` now and then, which may itself have this handle another task.
-
-    `following` gives the task that waits behind this one, for parsers that would stand idle.
-    """
+    """Long work calls `pause` now and then, which may itself have this handle another task."""
 
     def __init__(
-        self,
-        client: RedisClient,
-        keys: Keys,
-        pause: Callable[[], None] = lambda: None,
-        following: Callable[[], TaskTuple | None] = lambda: None,
+        self, client: RedisClient, keys: Keys, pause: Callable[[], None] = lambda: None
     ) -> None:
-        self._client, self._keys, self._pause, self._following = client, keys, pause, following
-        self._ahead: dict[TaskId, _Begun | None] = {}  # one at most
+        self._client, self._keys, self._pause = client, keys, pause
 
     def handle(self, task: TaskTuple) -> list[ShardTuple]:
         """Safe to call any number of times, from any number of processes, in any order."""
@@ -82,13 +68,11 @@ class Splitter:
             shards = updates.unspent_shards(self._client, self._keys, task.task)
             first = self._keys.partition * SHARDS_A_PARTITION
             return [ShardTuple(first + it, task.task, task.express, task.tag) for it in shards]
-        if task.kind == "block":
-            if begun := self._ahead.pop(task.task, None):
-                self._split(task, begun)
-            elif block := self._read_block(task.task):
-                self._split_with_strikes(task, block)
-        elif work := segments.read_task(self._client, self._keys, task.task):
-            self._merge(task.task, unpack(work, Merge))
+        if work := segments.read_task(self._client, self._keys, task.task):
+            if task.kind == "block":
+                self._split(task, decode_block(work))
+            else:
+                self._merge(task.task, unpack(work, Merge))
         return []
 
     def store(self, task: TaskId, contents: Contents, report: Report) -> None:
@@ -98,85 +82,65 @@ class Splitter:
             data = write(contents, self._pause)
         segments.finish_task(self._client, self._keys, task, report, data)
 
-    def _read_block(self, task: TaskId) -> Block | None:
-        work = segments.read_task(self._client, self._keys, task)
-        return unpack(work, Block) if work else None
-
-    def _split_with_strikes(self, task: TaskTuple, block: Block) -> None:
+    def _split(self, task: TaskTuple, block: Block) -> None:
         """A piece that kills this process leaves a strike behind, so it cannot do so for ever.
 
         All of a block's suspects share the first. After that, each is tried out by itself.
         """
-        suspects = {at: it for at, it in enumerate(block.pieces) if task.attempt or it.suspect}
-        names, place = (
-            [f"{it.file}:{it.number}" for it in suspects.values()],
-            (self._client, self._keys),
-        )
-        report = Report()
+        texts, report, place = dict(enumerate(block.pieces())), Report(), (self._client, self._keys)
+        suspects = {at: it for at, it in texts.items() if task.attempt or it.suspect}
+        names = [f"{it.file}:{it.number}" for it in suspects.values()]
         for at, name, strikes in zip(
             suspects, names, signals.add_strikes(*place, names), strict=True
         ):
             if strikes > 1:
                 if 1 + signals.add_strikes(*place, [f"{name}:alone"])[0] > _MOST_STRIKES:
                     report.errors[at] = PieceError(_DEADLY)
+                    del texts[at]
                 else:
-                    alone = Block(block.settings, block.icu, [suspects[at]])
-                    write(self._build(task, self._begin(alone, Report())), self._pause)
+                    write(self._build(task, block, {at: texts[at]}, Report()), self._pause)
                     signals.clear_strikes(*place, [f"{name}:alone"])
-        self._split(task, self._begin(block, report))
+        self.store(task.task, self._build(task, block, texts, report), report)
         signals.clear_strikes(*place, [*names, *(f"{it}:alone" for it in names)])
 
-    def _split(self, task: TaskTuple, begun: _Begun) -> None:
-        self.store(task.task, self._build(task, begun), begun.report)
-
-    def _begin(self, block: Block, report: Report, behind: Parses | None = None) -> _Begun:
-        texts = {at: it for at, it in enumerate(block.pieces) if at not in report.errors}
-        for at, text in list(texts.items()):
-            if text.suffix is not None:
-                try:
-                    raw, report.opened[at] = open_whole(text.raw.data, text.suffix, block.settings)
-                    texts[at] = replace(text, raw=raw)
-                except Exception as error:
-                    report.errors[at] = _piece_error(error, "read")
-                    del texts[at]
-                self._pause()
-        parses = Parses((it.raw for it in texts.values()), block.settings, behind)
-        return _Begun(block, texts, parses, report)
-
-    def _begin_following(self, behind: Parses) -> None:
-        task = None if self._ahead else self._following()
-        if task and task.kind == "block" and not task.attempt and task.tag == self._keys.tag:
-            self._ahead[task.task] = None
-            with suppress(StoreError):  # it is read again in its turn
-                block = self._read_block(task.task)
-                if block and not any(it.suspect for it in block.pieces):
-                    self._ahead[task.task] = self._begin(block, Report(), behind)
-
-    def _build(self, task: TaskTuple, begun: _Begun) -> Contents:
-        block, texts, parses, report = begun
-        at_work = signals.AtWork(self._client, self._keys, task.task)
+    def _build(self, task: TaskTuple, block: Block, texts: Texts, report: Report) -> Contents:
+        """Make `texts` into a segment's contents, and fill `report` in."""
+        at_work, settings = signals.AtWork(self._client, self._keys, task.task), block.settings
 
         def pause() -> None:
             self._pause()
             at_work.say_so()
-            if parses.is_running_out and not task.express:
-                self._begin_following(parses)
 
-        with closing(parses):
-            require_icu(block.icu)
-            builder = SegmentBuilder(tokenizer_for(block.settings), pause)
-            outcomes: list[Outcome] = []
-            for group in _groups(zip(texts.values(), parses.each(pause), strict=True)):
+        require_icu(block.icu)
+        texts, outcomes = self._opened(texts, settings, report), list[Outcome]()
+        builder = SegmentBuilder(tokenizer_for(settings), pause, is_small=bool(task.express))
+        with closing(parse_each((it.raw for it in texts.values()), settings, pause)) as parses:
+            for group in _groups(zip(texts.values(), parses, strict=True)):
                 if builder.text_bytes > _MOST_TEXT_BYTES:
                     outcomes += [PieceError("found its block full", "pass")] * len(group)
                 else:
-                    outcomes += self._add(builder, group, block.settings)
+                    outcomes += self._add(builder, group, settings)
         for at, outcome in zip(texts, outcomes, strict=True):
             if isinstance(outcome, PieceError):
                 report.errors[at] = outcome
             else:
                 report.reports.append(outcome)
         return builder.contents()
+
+    def _opened(self, texts: Texts, settings: Settings, report: Report) -> Texts:
+        """Recognise and decode those that are whole files, and leave out any that fail."""
+        opened: Texts = {}
+        for at, text in texts.items():
+            if text.suffix is not None:
+                self._pause()
+                try:
+                    raw, report.opened[at] = open_whole(text.raw.data, text.suffix, settings)
+                except Exception as error:
+                    report.errors[at] = _piece_error(error, "read")
+                    continue
+                text = replace(text, raw=raw)
+            opened[at] = text
+        return opened
 
     def _add(
         self, builder: SegmentBuilder, group: list[Parsing], settings: Settings

@@ -4,6 +4,7 @@ A tuple names a task, and the task itself is in Redis. As JSON through the JVM, 
 to carry than to store, and a small task would queue behind a large one.
 """
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -28,6 +29,12 @@ class TaskTuple(NamedTuple):
     express: int  # 1 if it may pass what is waiting in a bolt
     attempt: int
     tag: str  # of its partition
+    lane: int = 0  # which of the split bolts gets it
+
+    @property
+    def is_long(self) -> bool:
+        """If not, a split bolt sees to it in the middle of one that is."""
+        return not self.express and self.kind != "update"
 
 
 class ShardTuple(NamedTuple):
@@ -55,16 +62,30 @@ class PieceText(msgspec.Struct, array_like=True, gc=False):
 
 
 class Block(msgspec.Struct, array_like=True):
+    """It is compressed as it is filled, so that the spout is never long at it."""
+
     settings: Settings
     icu: str
-    pieces: list[PieceText]
+    parts: list[bytes] = []  # each is some PieceTexts, packed
+
+    def pieces(self) -> Iterator[PieceText]:
+        for part in self.parts:
+            yield from unpack(part, list[PieceText])
 
 
 class Merge(msgspec.Struct, array_like=True):
     sources: list[tuple[SegmentId, list[int]]]  # each with the places of the pieces to keep
 
 
-def pack(task: Block | Merge) -> bytes:
+def encode_block(block: Block) -> bytes:
+    return msgspec.msgpack.encode(block)
+
+
+def decode_block(data: bytes) -> Block:
+    return msgspec.msgpack.decode(data, type=Block)
+
+
+def pack(task: list[PieceText] | Merge) -> bytes:
     return zstandard.compress(msgspec.msgpack.encode(task), 1)
 
 

@@ -26,7 +26,7 @@ class Inbox:
         """Return the next message, waiting for one if need be."""
         while not self._urgent and not self._others:
             self._read()
-        return (self._urgent if self.next_urgent() else self._others).popleft()
+        return (self._urgent or self._others).popleft()
 
     def next_urgent(self) -> Any:
         """Return the urgent message that `take` will give next, or None."""
@@ -34,9 +34,9 @@ class Inbox:
             self._read()
         return self._urgent[0] if self._urgent else None
 
-    def next_other(self) -> Any:
-        """Return the first message that has come and is not urgent, or None."""
-        return self._others[0] if self._others else None
+    def peek(self) -> Any:
+        """Return the message that `take` will give next, or None if none has come."""
+        return self.next_urgent() or (self._others[0] if self._others else None)
 
     def _read(self) -> None:
         data, buffer = os.read(self._descriptor, _READ_BYTES), self._buffer

@@ -14,6 +14,7 @@ from wordstorm.model.ids import FileId
 from wordstorm.model.receipts import PieceReport
 from wordstorm.segment.layout import PIECE, ROW_BYTES, Column, Contents, Field
 
+_FEW_WORDS = 4096
 _encode = msgspec.json.Encoder().encode
 
 
@@ -26,12 +27,18 @@ class ParsedPiece(NamedTuple):
 
 
 class SegmentBuilder:
-    def __init__(self, tokenizer: Tokenizer, pause: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        pause: Callable[[], None] = lambda: None,
+        *,
+        is_small: bool = False,
+    ) -> None:
         self._tokenizer, self._pause = tokenizer, pause
         self._pieces: list[tuple[float, ...]] = []
         self._documents: list[Document] = []
         self._lengths: list[int] = []
-        self._spellings = Spellings()
+        self._spellings = Spellings(_FEW_WORDS) if is_small else Spellings()
         self._numbers = [np.empty(0, np.int32)]  # of the spellings of all words
         self.text_bytes = 0
 
@@ -65,7 +72,9 @@ class SegmentBuilder:
     def contents(self) -> Contents:
         spellings, places = self._spellings.of(np.concatenate(self._numbers))
         self._pause()
-        terms, tokens = ranked(self._tokenizer.terms(spellings), places)
+        terms = self._tokenizer.terms(spellings)
+        self._pause()
+        terms, tokens = ranked(terms, places, self._pause)
         self._pause()
         columns: dict[str, Column] = {"length": np.array(self._lengths, np.int64)}
         columns |= _columns(self._documents)

@@ -24,8 +24,10 @@ def write(contents: Contents, pause: Callable[[], None] = lambda: None) -> bytes
         compress = _compressor(level).compress
         pages = list(pairwise(cuts or [0, len(values)]))
         if isinstance(values, list):
-            kind = layout.TEXT
-            new = [compress(BOUNDARY.join([*values[start:end], b""])) for start, end in pages]
+            kind, new = layout.TEXT, []
+            for start, end in pages:
+                new.append(compress(BOUNDARY.join([*values[start:end], b""])))
+                pause()
         else:
             narrow = _narrowest(values)
             kind, new = narrow.dtype.str, [compress(narrow[start:end].data) for start, end in pages]

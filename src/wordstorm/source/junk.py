@@ -32,6 +32,7 @@ _ENDS = (
     *(b".part", b".partial", b".filepart", b".crdownload", b".crswap", b".opdownload", b".!qb"),
 )
 _SAVE_FOLDER = re.compile(rb"\.sb-[0-9a-f]{8}-\w{6}\Z")  # of macOS
+_HYPHEN = ord("-")
 _EXACT_NAMES = frozenset({b"RECYCLER", b"RECYCLED"})  # in lower case, they are ordinary words
 
 
@@ -44,4 +45,4 @@ def is_junk(name: bytes) -> bool:
         return True
     if name.startswith(b"#") and name.endswith(b"#"):  # Emacs's autosave
         return True
-    return _SAVE_FOLDER.search(lower) is not None
+    return _HYPHEN in lower and _SAVE_FOLDER.search(lower) is not None

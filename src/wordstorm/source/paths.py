@@ -7,14 +7,15 @@ from collections.abc import Callable
 CLAIM_PREFIX = b".wordstorm-claim-"
 
 _NAME_BYTES = 255
+_BACKSLASH = ord("\\")  # a number is looked for far more quickly than bytes are
 _LOOKS_ESCAPED = re.compile(rb"\\(?=x(?:[89a-f][0-9a-f]|5c))")
 
 
 def display(path: bytes) -> str:
     r"""Spell a path as text, with `\xff` for a byte that is not UTF-8. No two paths share one."""
-    if b"\\" in path:
+    if _BACKSLASH in path:
         path = _LOOKS_ESCAPED.sub(rb"\\x5c", path)
-    return path.decode(errors="backslashreplace")
+    return path.decode("utf-8", "backslashreplace")
 
 
 def path_bytes(path: str) -> bytes:

@@ -49,6 +49,9 @@ class PendingPaths:
     def get(self, path: bytes) -> PendingPath | None:
         return self._due.get(path) or self._later.get(path)
 
+    def has_due(self) -> bool:
+        return bool(self._due)
+
     def backdate(self, path: bytes, since: float) -> None:
         for held in (self._due, self._later):
             if path in held and since < held[path].since:

@@ -21,7 +21,6 @@ from wordstorm.model.settings import Settings
 from wordstorm.model.versions import Content
 from wordstorm.source.content import Fingerprint, Hasher
 from wordstorm.source.paths import display
-from wordstorm.source.scan import blind_seconds, signature
 
 T = TypeVar("T")
 
@@ -29,7 +28,7 @@ CHUNK_BYTES = limits.MIB
 _END_BYTES = 2048
 _POLL_SECONDS = 0.02
 # These keep a link or a FIFO that has just taken a file's place from being followed.
-_OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +60,7 @@ class Reading:
         self.status, self._settings, self._samples = status or os.lstat(path), settings, samples
         self._descriptor: int | None = None
         if stat.S_ISREG(self.status.st_mode):
-            self._descriptor = os.open(path, _OPEN_FLAGS)
+            self._descriptor = os.open(path, OPEN_FLAGS)
             self.status = os.fstat(self._descriptor)
         self._unpacked: IO[bytes] | None = None
         self._start: tuple[Format, Head, Iterator[bytes]] | None = None
@@ -209,22 +208,6 @@ class Reading:
         while start < end and (chunk := os.pread(descriptor, min(CHUNK_BYTES, end - start), start)):
             start += len(chunk)
             yield chunk
-
-
-def read_whole(path: bytes, status: os.stat_result) -> bytes | None:
-    """Return a file's bytes, if they are surely those of `status` and are not compressed."""
-    if not stat.S_ISREG(status.st_mode) or blind_seconds(status):
-        return None
-    try:
-        descriptor = os.open(path, _OPEN_FLAGS)
-        try:
-            data, after = os.read(descriptor, status.st_size), os.fstat(descriptor)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return None
-    is_unchanged = len(data) == status.st_size and signature(after) == signature(status)
-    return data if is_unchanged and not compression.method_for(data) else None
 
 
 def _reader(descriptor: int) -> Callable[[int], bytes]:

@@ -109,23 +109,23 @@ class Scan:
     ) -> Iterator[None]:
         where = os.path.join(self._root, directory)
         prefix = directory + b"/" if directory else b""
-        status, seen = os.stat(where), 0
+        status, seen, selection = os.stat(where), 0, self._selection
         with os.scandir(where) as entries:
             for seen, entry in enumerate(entries, 1):
                 path = prefix + entry.name
                 try:
                     if entry.is_dir(follow_symlinks=False):
-                        if self._selection.enters(path):
+                        if selection.enters(path):
                             waiting.append((path, status.st_dev))
-                        elif not self._selection.partition:  # which every partition sees
-                            self.ignored += self._selection.is_ignored(path, is_directory=True)
-                    elif not self._selection.owns(path):
+                        elif not selection.partition:  # which every partition sees
+                            self.ignored += selection.is_ignored(path, is_directory=True)
+                    elif selection.partitions > 1 and not selection.owns(path):
                         self.others.add(path)
-                    elif self._selection.takes(path):
+                    elif selection.takes(path):
                         self.files[path] = signature(entry.stat(follow_symlinks=False))
                     else:
                         self.left_out.append(path)
-                        self.ignored += self._selection.is_ignored(path, is_directory=False)
+                        self.ignored += selection.is_ignored(path, is_directory=False)
                 except FileNotFoundError:
                     continue
                 except OSError as error:

@@ -78,7 +78,13 @@ class Selection:
 
     def takes(self, path: bytes) -> bool:
         """Does this file count, given that its directory is looked into?"""
-        return is_claim(path) or (self._is_chosen(path) and not self._is_listed(path))
+        directory, _, name = path.rpartition(b"/")
+        if self._done and is_claim(path):
+            return True
+        if is_junk(name):
+            return False
+        has_rules = self._include or self._exclude or self._rules[directory]
+        return not has_rules or (self._is_chosen(path) and not self._is_listed(path))
 
     def counts(self, path: bytes) -> bool:
         """Does this file count? If an ignore file cannot be read, not for now."""

@@ -19,6 +19,7 @@ Command = tuple[Argument, ...]
 _pack = cast("Callable[[Command], bytes]", hiredis.pack_command)
 
 _MULTI = _pack(("MULTI",))
+_LARGE_BYTES = 65_536
 
 
 class Batch:
@@ -29,7 +30,13 @@ class Batch:
         self.size = len(self.packed)
 
     def add(self, *command: Argument) -> None:
-        self.add_packed(_pack(command), 1)
+        value = command[-1]
+        if isinstance(value, bytes) and len(value) > _LARGE_BYTES:  # hiredis would copy it often
+            head = _pack((*command[:-1], b"")).removesuffix(b"0\r\n\r\n")
+            self.packed += [b"%b%d\r\n" % (head, len(value)), value]
+            self.add_packed(b"\r\n", 1)
+        else:
+            self.add_packed(_pack(command), 1)
 
     def add_each(self, command: Command, arguments: Sequence[Argument]) -> None:
         """Add `command` followed by `arguments`, unless there are none."""

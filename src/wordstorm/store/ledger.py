@@ -162,7 +162,7 @@ class Ledger:
         files, self._changed_files = self._changed_files, {}
         if files:
             writer.set_fields(
-                keys.files, {str(id): _encode(it) if it else None for id, it in files.items()}
+                keys.files, {id: _encode(it) if it else None for id, it in files.items()}
             )
             self._account_for(files)
             self._write_sums()

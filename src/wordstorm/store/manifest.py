@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -58,16 +58,17 @@ class Manifest:
         self.changes = 0  # commits that have changed it
         self._segments_of: defaultdict[FileId, list[StoredSegment]] = defaultdict(list)
         self._changed: set[StoredSegment] = set()
-        self._has_retired = True
+        self._retired: set[SegmentId] = set()  # and not yet deleted
         self._load()
         writer.before_commit.append(self._add_changes)
 
     def _load(self) -> None:
         client, keys = self._writer.client, self._keys
         entries = {SegmentId(id.decode()): it for id, it in client.hash(keys.manifest).items()}
-        staged, damaged = client.execute_all(
-            [("SMEMBERS", keys.staged), ("SMEMBERS", keys.damaged)]
+        staged, damaged, retired = client.execute_all(
+            ("SMEMBERS", it) for it in (keys.staged, keys.damaged, keys.retired)
         )
+        self._retired = {SegmentId(id.decode()) for id in retired}
         self.damaged = {SegmentId(id.decode()) for id in damaged}
         for id in {SegmentId(id.decode()) for id in staged} - entries.keys():
             self._retire(id)  # an earlier spout's, which will never publish it
@@ -175,10 +176,10 @@ class Manifest:
         self._writer.add("DEL", self._keys.damaged)
         self.unreadable, self.damaged = set(), set()
 
-    def delete_retired(self) -> None:
-        """Call this after a commit."""
-        if self._has_retired:
-            self._has_retired = segments.delete_retired(self._writer.client, self._keys)
+    def delete_retired(self, needed: Callable[[], set[SegmentId]]) -> None:
+        """Call this after a commit. Redis is not asked while all are known to be `needed`."""
+        if self._retired and not self._retired <= needed():
+            self._retired = segments.delete_retired(self._writer.client, self._keys)
 
     def _add(self, segment: StoredSegment) -> None:
         self.segments[segment.id] = segment
@@ -212,4 +213,4 @@ class Manifest:
         self._writer.add("HDEL", self._keys.manifest, id)
         self._writer.add("SREM", self._keys.staged, id)
         self._writer.add("SADD", self._keys.retired, id)
-        self._has_retired = True
+        self._retired.add(id)

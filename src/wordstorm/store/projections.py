@@ -42,14 +42,12 @@ class PostingChanges(NamedTuple):
         return PostingChanges(self.terms, *(column[chosen] for column in self[1:]))
 
 
-def apply_words(
-    client: RedisClient,
-    keys: Keys,
-    tickets: Tickets,
-    totals: TotalChanges,
-    postings: PostingChanges,
-) -> None:
-    """Add the changes in `totals` and `postings`. A second call changes nothing."""
+class Transaction(NamedTuple):
+    reads: Batch
+    writes: Callable[[list[Any]], Batch]  # from the replies to those
+
+
+def words_transaction(keys: Keys, totals: TotalChanges, postings: PostingChanges) -> Transaction:
     rising = postings.changes > 0
     fixed = _set_postings(keys, postings.only(postings.is_new))
     fixed.extend(_raise_postings(keys, postings.only(rising & ~postings.is_new)))
@@ -71,26 +69,20 @@ def apply_words(
             batch.add_each(("HDEL", key), [document for document, left in found if left <= 0])
         return batch
 
-    _spend(client, keys, tickets, reads, writes)
+    return Transaction(reads, writes)
 
 
-def apply_names(
-    client: RedisClient, keys: Keys, tickets: Tickets, names: dict[int, str | None]
-) -> None:
-    """Name documents, and take out those whose name is None. A second call changes nothing."""
+def names_transaction(keys: Keys, names: dict[int, str | None]) -> Transaction:
+    """It names documents, and takes out those whose name is None."""
     batch = Batch()
     batch.add_each(("HDEL", keys.names), [id for id, name in names.items() if name is None])
     batch.add_each(("HSET", keys.names), flat((id, name) for id, name in names.items() if name))
-    _spend(client, keys, tickets, Batch(), lambda _: batch)
+    return Transaction(Batch(), lambda _: batch)
 
 
-def _spend(
-    client: RedisClient,
-    keys: Keys,
-    tickets: Tickets,
-    reads: Batch,
-    writes: Callable[[list[Any]], Batch],
-) -> None:
+def apply(client: RedisClient, keys: Keys, tickets: Tickets, transaction: Transaction) -> None:
+    """Spend `tickets` on `transaction`. A second call changes nothing."""
+    reads, writes = transaction
     mine = [keys.shard_ticket(id, shard) for id in tickets.updates for shard in tickets.shards]
     versions = list(map(keys.shard_version, tickets.shards))
     earlier = [ticket for id in tickets.after for ticket in keys.shard_tickets(id)]

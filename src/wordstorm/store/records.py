@@ -34,14 +34,16 @@ def stored_pieces(
     client: RedisClient, keys: Keys, files: Container[FileId]
 ) -> dict[FileId, list[PieceRecord]]:
     """Read the pieces of many files, in one pass over those of all."""
-    pages: dict[tuple[FileId, int], bytes] = {}
+    found: dict[FileId, list[PieceRecord]] = {}
+    later_pages: dict[tuple[FileId, int], bytes] = {}
     for page in client.scan("HSCAN", keys.pieces):
         for field, data in pairs(page):
             file, _, at = field.partition(b":")
-            if (id := FileId(int(file))) in files:
-                pages[id, int(at)] = data
-    found: dict[FileId, list[PieceRecord]] = {}
-    for (id, _), data in sorted(pages.items()):
+            if (id := FileId(int(file))) in files and at == b"0":
+                found[id] = _decode_pieces(data)
+            elif id in files:
+                later_pages[id, int(at)] = data
+    for (id, _), data in sorted(later_pages.items()):
         found.setdefault(id, []).extend(_decode_pieces(data))
     return found
 

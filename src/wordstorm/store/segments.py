@@ -99,8 +99,8 @@ def close_task(writer: Writer, task: TaskId) -> Report | None:
     return report
 
 
-def delete_retired(client: RedisClient, keys: Keys) -> bool:
-    """Delete the retired segments that no ticket needs, and say whether any are left.
+def delete_retired(client: RedisClient, keys: Keys) -> set[SegmentId]:
+    """Delete the retired segments that no ticket needs, and return the others.
 
     A retired segment never comes back, so this needs no lease and no transaction, and works on a
     full Redis. It keeps to one connection, which a Redis that went back in time would have closed.
@@ -111,4 +111,4 @@ def delete_retired(client: RedisClient, keys: Keys) -> bool:
         if dead := retired - needed:
             connection.execute("UNLINK", *map(keys.segment, dead))
             connection.exchange(Batch(("SREM", it, *dead) for it in (keys.damaged, keys.retired)))
-    return bool(needed)
+    return needed

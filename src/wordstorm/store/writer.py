@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from wordstorm.model.errors import LeaseError
 from wordstorm.store import lease as leases
 from wordstorm.store import server, torn
 from wordstorm.store.client import RedisClient
-from wordstorm.store.connection import Argument, Batch, flat
+from wordstorm.store.connection import Argument, Batch
 from wordstorm.store.keys import Keys
 from wordstorm.store.lease import Lease
 
@@ -42,8 +43,8 @@ class Writer:
 
     def set_fields(self, key: str, values: Mapping[Any, Argument | None]) -> None:
         """Set fields of a hash, and delete those whose value is None."""
-        kept = ((field, value) for field, value in values.items() if value is not None)
-        self._batch.add_each(("HSET", key), flat(kept))
+        kept = {field: value for field, value in values.items() if value is not None}
+        self._batch.add_each(("HSET", key), list(chain.from_iterable(kept.items())))
         self._batch.add_each(("HDEL", key), [it for it, value in values.items() if value is None])
 
     def gather(self) -> None:

@@ -1,5 +1,6 @@
 """Which tasks are on their way? Each is emitted until Redis shows that it is done."""
 
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -23,8 +24,10 @@ class _PendingTask:
 
 
 class Dispatcher:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, split_bolts: int) -> None:
         self._writer, self._clock = writer, writer.clock
+        self._lanes = deque(range(split_bolts))  # the one whose turn it is comes first
+        self._lanes.rotate(writer.keys.partition)
         self._in_flight: dict[TaskId, _PendingTask] = {}
 
     def __len__(self) -> int:
@@ -60,9 +63,21 @@ class Dispatcher:
         due, now = [], self._clock()
         for task in self._in_flight.values():
             if task.send_at is not None and task.send_at <= now:
+                task.latest = task.latest._replace(lane=self._lane_for(task.latest))
                 task.sent_at, task.send_at = now, None
                 due.append(task.latest)
         return sorted(due, key=lambda it: (not it.express, it.kind != "update"))
+
+    def _lane_for(self, task: TaskTuple) -> int:
+        """Long work goes to the split bolt that has least. A task that failed tries the next."""
+        if task.attempt:
+            return (task.lane + 1) % len(self._lanes)
+        self._lanes.rotate()
+        if not task.is_long:
+            return self._lanes[0]
+        sent = (it.latest for it in self._in_flight.values() if it.send_at is None)
+        load = Counter(it.lane for it in sent if it.is_long)
+        return min(self._lanes, key=load.__getitem__)
 
     def on_ack_or_fail(self, id: TaskId) -> None:
         """The two are alike, because only the tickets say whether a task was done."""

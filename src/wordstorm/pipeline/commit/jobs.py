@@ -11,7 +11,8 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain, count
-from typing import NamedTuple
+
+import msgspec
 
 from wordstorm.model.ids import FileId
 
@@ -23,13 +24,13 @@ class Wait(Enum):
     LARGE = auto()  # until few enough large files are open
 
 
-class Released(NamedTuple):
+class Released(msgspec.Struct):
     """Wait until nothing holds this file: no block has a piece of it, and no update is owed."""
 
     file: FileId
 
 
-class Unlocked(NamedTuple):
+class Unlocked(msgspec.Struct):
     """Wait until another job is done with this file."""
 
     file: FileId

@@ -42,8 +42,10 @@ class Lookups:
             self.by_inode[version.inode] = record
         if not is_ordinary(version.path):
             self.by_series.setdefault(name_of(version.path).series, {})[record.id] = record
+        if not departure:
+            return
         self._count_departed(version, 1)
-        if departure and not departure.outcome:
+        if not departure.outcome:
             self.undecided[record.id] = record
             if departure.renamed_to:
                 self.by_new_path[departure.renamed_to] = record
@@ -56,13 +58,13 @@ class Lookups:
             _discard(self.by_series.get(series, {}), record.id, record)
             if not self.by_series.get(series):
                 self.by_series.pop(series, None)
-        self._count_departed(version, -1)
         if version.departure:
+            self._count_departed(version, -1)
             _discard(self.undecided, record.id, record)
             _discard(self.by_new_path, version.departure.renamed_to, record)
 
     def _count_departed(self, version: Version, change: int) -> None:
-        if version.departure and version.content.sample:
+        if version.content.sample:
             content, key = version.content, (name_of(version.path).series, version.content.openings)
             sizes = self._departed_sizes.setdefault(key, Counter())
             _count(sizes, content.size, change)

@@ -1,7 +1,7 @@
 """Which updates go to the count bolts next? All that wait are joined, so Redis writes less.
 
 A joined task writes each total once, so during a backlog the updates of new files are held back to
-be joined. They are held for half the backlog's age, up to a limit, so the first go at once.
+be joined. Each wait is as long as the backlog has lasted, up to a limit, so the first go at once.
 """
 
 from collections.abc import Callable
@@ -55,7 +55,7 @@ class Outgoing:
                 taken.append(pending)
                 self._waiting.remove(pending)
         if any(it.is_of_new_files for it in taken):
-            self._held_until = now + min((now - self._backlog_since) / 2, self._longest_seconds)
+            self._held_until = now + min(now - self._backlog_since, self._longest_seconds)
         return taken
 
 

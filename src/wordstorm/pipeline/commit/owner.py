@@ -32,7 +32,7 @@ class Owner:
         indexes.raise_format(writer.client, writer.keys)
         self.ledger, self.manifest = Ledger(writer, holds_done=holds_done), Manifest(writer)
         self.ledger.reserve_ids_below(self.manifest.end_of_ids())
-        self.jobs, self.dispatcher = Jobs(writer.clock), Dispatcher(writer)
+        self.jobs, self.dispatcher = Jobs(writer.clock), Dispatcher(writer, tuning.split_bolts)
         parts = writer, self.manifest, self.dispatcher
         self.stager = Stager(*parts, self.jobs, tuning, (settings, icu))
         self.projector = Projector(*parts, self.jobs, tuning)
@@ -51,8 +51,8 @@ class Owner:
     def has_room(self) -> bool:
         return self.stager.has_room() and self.projector.has_room() and not self.writer.is_full
 
-    def has_express(self) -> bool:
-        return self.stager.has_express() or self.dispatcher.has_express()
+    def has_express_to_send(self) -> bool:
+        return self.stager.has_express() or self.projector.has_express()
 
     def is_idle(self) -> bool:
         busy = len(self.jobs) or len(self.dispatcher) or self.projector.can_go_on()
@@ -64,7 +64,6 @@ class Owner:
     def commit(self) -> list[TaskTuple]:
         """Do some upkeep, write all that has changed, and return the tuples to emit."""
         self.dispatcher.look_at_long_work()
-        self.projector.in_backlog = self.stager.is_in_backlog()
         if self.writer.is_full and self.projector.holds_a_removal_back():
             # What has no room would have to be added first, only to be taken out again.
             self.projector.start_afresh()
@@ -79,5 +78,5 @@ class Owner:
             next(self._rebuilding, None)
         if self.writer.is_due():
             self.writer.commit()
-            self.manifest.delete_retired()
+            self.manifest.delete_retired(self.projector.needed_segments)
         return self.dispatcher.take_due()

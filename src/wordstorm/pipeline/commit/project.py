@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from wordstorm.model.files import FileRecord
 from wordstorm.model.ids import FileId, SegmentId, TaskId, new_task_id
@@ -24,6 +24,11 @@ class Targets(NamedTuple):
     postings: bool  # `word:WORD` and `names`
 
 
+_KEPT_UP: dict[Public, Targets] = {
+    it: Targets(totals=it != "none", postings=it == "all") for it in get_args(Public)
+}
+
+
 class Projector:
     """An update holds its files until it is applied, or is found to need a damaged segment."""
 
@@ -40,7 +45,7 @@ class Projector:
         self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], PendingUpdate] = {}
         self._unrecorded: list[PendingUpdate] = []
         self._outgoing = Outgoing(writer.clock, tuning)
-        self.in_backlog = False  # Owner sets this before each commit
+        self.in_backlog = False  # more files are ready to be read, says the spout
         for id, update in updates.read_all(writer.client, writer.keys).items():
             self.latest_number = update.number
             pending = self._open[id] = PendingUpdate(id, update, fullness=1)  # of unknown size
@@ -56,6 +61,10 @@ class Projector:
     def has_room(self) -> bool:
         return not self._outgoing.is_full()
 
+    def has_express(self) -> bool:
+        """Will the next commit record an update that passes the others?"""
+        return any(it.express for it in self._unrecorded)
+
     def can_go_on(self) -> bool:
         """On a full Redis, only the updates that add nothing do."""
         return any(not (self._writer.is_full and self._adds(it)) for it in self._open.values())
@@ -67,6 +76,9 @@ class Projector:
     def owes_any_until(self, number: int, *, additions: bool = True) -> bool:
         owed = (it for it in self._open.values() if additions or not self._adds(it))
         return any(it.update.number <= number for it in owed)
+
+    def needed_segments(self) -> set[SegmentId]:
+        return {id for it in self._open.values() for id in it.update.segments()}
 
     def set_public(self, public: Public) -> None:
         self.public = public
@@ -82,8 +94,8 @@ class Projector:
         to: Targets | None = None,
     ) -> None:
         """Have the next commit record what `changes` owe `to`, or else to the keys kept up."""
-        to = to or Targets(totals=self.public != "none", postings=self.public == "all")
-        for some, fullness in self._batches(changes, to) if any(to) else ():
+        to = to or _KEPT_UP[self.public]
+        for some, fullness in self._batches(record, changes, to) if any(to) else ():
             pending = self._update_for(record.id, some, express, to)
             pending.fullness += fullness
             self._add_file(pending, record, is_new=is_new)
@@ -93,7 +105,7 @@ class Projector:
 
     def owe_name(self, record: FileRecord) -> None:
         """Have the next commit record that a file which is one document has a new name."""
-        pending = self._update_for(record.id, [], False, Targets(totals=True, postings=True))
+        pending = self._update_for(record.id, [], False, _KEPT_UP["all"])
         self._add_file(pending, record, is_new=False)
 
     def start_afresh(self) -> None:
@@ -116,26 +128,28 @@ class Projector:
         return bool(pending.update.added)
 
     def _batches(
-        self, changes: Iterable[Change], to: Targets
+        self, record: FileRecord, changes: Iterable[Change], to: Targets
     ) -> Iterator[tuple[list[Change], float]]:
         """Yield some changes at a time, with how full they make an update, from 0 to 1."""
-        most = self._tuning.update_bytes * (1 if to.postings else self._tuning.totals_only_factor)
-        some, size = [], 0
+        some, fullness = list[Change](), 0.0
         for change in changes:
+            # A document has one posting for each word, however many pieces follow its first.
+            has_postings = to.postings and (record.many_documents or not some)
+            factor = 1 if has_postings else self._tuning.totals_only_factor
+            fullness += change[1].size / (factor * self._tuning.update_bytes)
             some.append(change)
-            size += change[1].size
-            if size >= most:
+            if fullness >= 1:
                 yield some, 1
-                some, size = [], 0
+                some, fullness = [], 0.0
         if some:
-            yield some, size / most
+            yield some, fullness
 
     def _update_for(
         self, file: FileId, changes: list[Change], express: bool, to: Targets
     ) -> PendingUpdate:
         """Files share an update only if what could stop one of them would stop them all."""
         after = self._latest[file].id if file in self._latest else None
-        old = frozenset(it.segment.id for kind, it in changes if kind != "added")
+        old = frozenset([it.segment.id for kind, it in changes if kind != "added"])
         pending = self._filling.get((express, after, old))
         if pending is None or pending.fullness >= 1:
             self.latest_number += 1

@@ -23,6 +23,8 @@ from wordstorm.pipeline.commit.stage import StagedPiece
 from wordstorm.store.ledger import Ledger
 from wordstorm.store.manifest import Location, Manifest
 
+_NO_CONTENT, _NO_REPORT = Content(), PieceReport()
+
 
 @dataclass(slots=True)
 class Draft:
@@ -32,10 +34,10 @@ class Draft:
     staged: list[StagedPiece] = field(default_factory=list)
     kept: set[int] = field(default_factory=set)  # the numbers of the earlier text's records
     many_documents: bool = False
-    content: Content = field(default_factory=Content)
+    content: Content = _NO_CONTENT
     format: str = ""
     encoding: str | None = None
-    decoding: PieceReport = field(default_factory=PieceReport)
+    decoding: PieceReport = _NO_REPORT
     remarks: str | None = None
 
     def report(self) -> PieceReport:
@@ -50,18 +52,19 @@ class Publisher:
     def publish(self, record: FileRecord, draft: Draft, *, express: bool = False) -> None:
         """Raise SegmentError, and change nothing, if a piece of the old text cannot be found."""
         old = self._ledger.pieces.get(record.id, [])
-        removed = self._locate(record.id, [it for it in old if it.number not in draft.kept])
-        added = {it.record.number: it.location for it in draft.staged if it.location}
+        changes: list[Change] = []
+        if old:
+            removed = self._locate(record.id, [it for it in old if it.number not in draft.kept])
+            self._manifest.delete(removed.values())
+            changes = [("removed", it) for it in removed.values()]
+        added = [it.location for it in draft.staged if it.location]
         assert len(added) == len(draft.staged)
         draft.staged = []
-        self._manifest.delete(removed.values())
-        self._manifest.publish(added.values())
+        self._manifest.publish(added)
         self._describe(record, draft)
-        # In the order of the text, so that what an edit keeps is removed and added in one update.
-        changes: list[Change] = []
-        for number in sorted(added.keys() | removed.keys()):
-            changes += [("removed", removed[number])] if number in removed else []
-            changes += [("added", added[number])] if number in added else []
+        changes += [("added", it) for it in added]
+        if old:  # so that what an edit keeps is removed and added in one update
+            changes.sort(key=lambda it: it[1].piece["number"])
         self._projector.owe(record, changes, is_new=not old, express=express)
 
     def expire(self, record: FileRecord, rests: Mapping[int, Location | None]) -> None:

@@ -1,6 +1,5 @@
 """How do new pieces get stored? In blocks, each of which a split bolt makes into a segment."""
 
-from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from wordstorm.formats.registry import formats
@@ -10,15 +9,16 @@ from wordstorm.model.receipts import Opened, PieceError
 from wordstorm.model.settings import Settings
 from wordstorm.pipeline.commit.dispatch import Dispatcher
 from wordstorm.pipeline.commit.jobs import Jobs
-from wordstorm.pipeline.tasks import Block, PieceText, pack
+from wordstorm.pipeline.tasks import Block, PieceText, encode_block, pack
 from wordstorm.pipeline.tuning import Tuning
 from wordstorm.store import segments
 from wordstorm.store.manifest import Location, Manifest
 from wordstorm.store.writer import Writer
 
 _SCRAPS_TO_A_BLOCK = 32
+_PART_BYTES = 512 * 1024
 # Documents are mostly fonts and pictures, and a bolt's parsers need several to share between them.
-_BINARY_BYTES_TO_ONE = 4
+_BINARY_BYTES_TO_ONE = 2
 
 
 @dataclass(eq=False, slots=True)
@@ -34,10 +34,16 @@ class StagedPiece:
 
 @dataclass
 class PendingBlock:
-    texts: list[PieceText] = field(default_factory=list)
     pieces: list[StagedPiece] = field(default_factory=list)
+    parts: list[bytes] = field(default_factory=list)
+    unpacked: list[PieceText] = field(default_factory=list)
+    unpacked_bytes: int = 0
     size: int = 0
     begun_at: float = 0.0
+
+    def pack_part(self) -> None:
+        self.parts.append(pack(self.unpacked))
+        self.unpacked, self.unpacked_bytes = [], 0
 
 
 class Stager:
@@ -53,14 +59,10 @@ class Stager:
         self._writer, self._manifest, self._dispatcher = writer, manifest, dispatcher
         self._jobs, self._tuning, self._rules = jobs, tuning, rules
         self._bulk, self._express = PendingBlock(), PendingBlock()
-        self._full_blocks: set[TaskId] = set()  # that are on their way
 
     def has_room(self) -> bool:
         in_flight = self._dispatcher.in_flight("block")
         return in_flight < self._tuning.blocks_in_flight and not self.is_full()
-
-    def is_in_backlog(self) -> bool:
-        return bool(self._full_blocks)
 
     def room_for_pieces(self) -> int:
         return self._tuning.block_pieces - len(self._bulk.pieces)
@@ -75,14 +77,12 @@ class Stager:
     def add(self, text: PieceText, record: PieceRecord, *, express: bool) -> StagedPiece:
         block, piece = self._express if express else self._bulk, StagedPiece(text.file, record)
         block.begun_at = block.begun_at if block.pieces else self._writer.clock()
-        # The largest documents go first, so that none is left at the end with one parser at work.
-        binary = _binary_bytes(text)
-        at = len(block.texts)
-        if binary:
-            at = bisect_right(block.texts, -binary, key=lambda it: -_binary_bytes(it))
-        block.texts.insert(at, text)
-        block.pieces.insert(at, piece)
-        block.size += binary // _BINARY_BYTES_TO_ONE if binary else len(text.raw.data)
+        block.pieces.append(piece)
+        block.unpacked.append(text)
+        block.unpacked_bytes += len(text.raw.data)
+        block.size += _weight(text)
+        if block.unpacked_bytes >= _PART_BYTES:
+            block.pack_part()
         self._jobs.hold(text.file)
         return piece
 
@@ -127,17 +127,16 @@ class Stager:
         def finish() -> bool:
             if not self.finish(id, pieces):
                 return False
-            self._full_blocks.discard(id)
             for piece in pieces:
                 self._jobs.release(piece.file)
             return True
 
-        if not express and self.is_full():
-            self._full_blocks.add(id)
-        segments.open_task(self._writer, id, pack(Block(*self._rules, block.texts)))
+        block.pack_part()
+        segments.open_task(self._writer, id, encode_block(Block(*self._rules, block.parts)))
         self._dispatcher.submit(id, "block", finish, express=express)
 
 
-def _binary_bytes(text: PieceText) -> int:
-    format = formats()[text.raw.layout.format]
-    return len(text.raw.data) if format.is_binary and not format.needs_unpacking else 0
+def _weight(text: PieceText) -> int:
+    format, size = formats()[text.raw.layout.format], len(text.raw.data)
+    is_document = format.is_binary and not format.needs_unpacking
+    return size // _BINARY_BYTES_TO_ONE if is_document else size

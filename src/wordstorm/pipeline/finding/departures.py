@@ -68,7 +68,8 @@ class Departures:
         self, scan: Scan, previous: float, began: float, ended: float
     ) -> Iterator[None]:
         """Set the records against a scan. `previous` is when the scan before it began."""
-        for some in batches(list(self._files.values()), 10 * ENTRIES_PER_SLICE):
+        unseen = [it for path, it in self._files.items() if path not in scan.files]
+        for some in batches(unseen, 10 * ENTRIES_PER_SLICE):
             for record in some:
                 if record.is_in_place and scan.lacks(record.path) and self._is_on_record(record):
                     self.empty_since.setdefault(record.path, ended)

@@ -174,8 +174,11 @@ class Tracker:
         yield from self.departures.note_missing(scan, previous, began, ended)
 
         changed: dict[bytes, Signature] = {}
+        has_claims = self._owner.settings.done_dir is not None
         for some in batches(scan.files.items(), ENTRIES_PER_SLICE):
-            changed.update(it for it in some if is_claim(it[0]) or not self.is_current(*it))
+            for path, found in some:
+                if not self.is_current(path, found) or (has_claims and is_claim(path)):
+                    changed[path] = found
             yield
         self.on_scan(scan, changed)
         if self._owner.settings.mirror:

@@ -7,8 +7,8 @@ history, or with more to it than one piece of one document, is left to recount.p
 import os
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from wordstorm.formats.interface import Layout, RawPiece
@@ -27,14 +27,14 @@ from wordstorm.pipeline.tasks import PieceText
 from wordstorm.source.content import content_of
 from wordstorm.source.paths import display
 from wordstorm.source.pending import PendingPath
-from wordstorm.source.reading import read_whole
+from wordstorm.source.small_files import read_all
 
 Batch = list[tuple[PendingPath, os.stat_result]]  # each path with its status just now
 
 _UNKNOWN_LAYOUT = Layout()
 
 
-class _NewFile(NamedTuple):
+class _NewFile(msgspec.Struct):
     item: PendingPath
     status: os.stat_result
     record: FileRecord
@@ -48,9 +48,14 @@ class BatchReader:
 
     def begin(self, batch: Batch) -> Batch:
         """Start one job for the files that can go together, and return the others."""
-        files, others = list[_NewFile](), Batch()
+        files, likely, others = list[_NewFile](), Batch(), Batch()
         for item, status in batch:
-            if file := self._stage(item, status):
+            if item.path not in self._jobs:
+                self._identifier.follow_move(item, status)
+            (likely if self._seems_new_and_small(item, status) else others).append((item, status))
+        texts = read_all([(self._prefix + item.path, status) for item, status in likely])
+        for (item, status), data in zip(likely, texts, strict=True):
+            if data is not None and (file := self._stage(item, status, data)):
                 files.append(file)
             else:
                 others.append((item, status))
@@ -59,20 +64,17 @@ class BatchReader:
             self._jobs.start_together(paths, self._finish(files), since)
         return others
 
-    def _stage(self, item: PendingPath, status: os.stat_result) -> _NewFile | None:
+    def _seems_new_and_small(self, item: PendingPath, status: os.stat_result) -> bool:
         path, tuning = item.path, self._owner.tuning
-        if path in self._jobs:
-            return None
-        self._identifier.follow_move(item, status)
-        suffix, may_be_log = suffix_of(display(path)), self._tracker.may_be_log(path)
-        if item.express or path in self._owner.ledger.files or not suggests_one_text(suffix):
-            return None
-        is_likely_to_grow = may_be_log and status.st_size > tuning.checkpoint_bytes
-        if is_likely_to_grow or status.st_size > tuning.piece_bytes:
-            return None
-        if (data := read_whole(self._prefix + path, status)) is None:
-            return None
-        content = content_of(data, samples=may_be_log)
+        if item.express or path in self._owner.ledger.files or path in self._jobs:
+            return False
+        if status.st_size > tuning.checkpoint_bytes and self._tracker.may_be_log(path):
+            return False  # it is likely to grow
+        return status.st_size <= tuning.piece_bytes and suggests_one_text(suffix_of(display(path)))
+
+    def _stage(self, item: PendingPath, status: os.stat_result, data: bytes) -> _NewFile | None:
+        path = item.path
+        content = content_of(data, samples=self._tracker.may_be_log(path))
         version = self._tracker.new_version(self._tracker.as_read(item, status), status, content)
         if self._identifier.may_have_ancestor(version):
             return None
@@ -80,7 +82,7 @@ class BatchReader:
         self._jobs.lock(record.id)
         self._lifecycle.begin(record, status)
         raw = RawPiece(_UNKNOWN_LAYOUT, 1, data)
-        text = PieceText(record.id, 0, 0, time.time(), False, raw, suffix=suffix)
+        text = PieceText(record.id, 0, 0, time.time(), False, raw, suffix=suffix_of(display(path)))
         piece = self._owner.stager.add(text, PieceRecord(0, 1, 0, b"", text.arrived), express=False)
         return _NewFile(item, status, record, piece)
 
@@ -88,13 +90,13 @@ class BatchReader:
         yield from _released(files)
         published = [it for it in files if self._publish(it)]
         yield from _released(published)  # so that `counted` holds for redis-cli too
-        for _, status, record, _ in published:
-            self._lifecycle.confirm(record, status, is_checked=True)
+        for file in published:
+            self._lifecycle.confirm(file.record, file.status, is_checked=True)
         for file in files:
             self._jobs.unlock(file.record.id)
 
     def _publish(self, file: _NewFile) -> bool:
-        item, status, record, piece = file
+        item, record, piece = file.item, file.record, file.piece
         if piece.error and piece.error.may_pass:
             self._tracker.read_again(item.path, item.since)
             return False
@@ -107,7 +109,7 @@ class BatchReader:
             drafts.complete(draft)
         except BadFileError as error:
             self._owner.publisher.discard(draft)
-            self._lifecycle.refuse(record, error, status)
+            self._lifecycle.refuse(record, error, file.status)
             self._lifecycle.set_version(record, replace(record.version, content=Content()))
             return False
         self._lifecycle.publish(record, draft)

@@ -13,6 +13,7 @@ from wordstorm.model.errors import (
     SegmentError,
 )
 from wordstorm.model.files import FileRecord, Signature
+from wordstorm.model.states import IN_PLACE
 from wordstorm.model.versions import Content, Departure, Version
 from wordstorm.pipeline.commit.jobs import Released, Wait, Work
 from wordstorm.pipeline.commit.owner import Owner
@@ -30,6 +31,7 @@ from wordstorm.source.pending import PendingPath
 from wordstorm.source.reading import Reading
 from wordstorm.source.scan import blind_seconds, lone_inode, signature, status_of
 
+_SETTLED = IN_PLACE - {"waiting"}
 _TRIES_AT_ONCE = 3
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 300.0
 _SCAN_POLL_SECONDS = 0.05
@@ -70,7 +72,7 @@ class Recounter:
 
     def is_current(self, path: bytes, found: Signature) -> bool:
         """Say whether there is nothing to do for the file, for now."""
-        if (retry := self._retries.get(path)) and retry.signature == found:
+        if self._retries and (retry := self._retries.get(path)) and retry.signature == found:
             return self._clock() < retry.at
         record = self._files.get(path)
         if record is None or record.signature != found or record.version.departure:
@@ -78,7 +80,7 @@ class Recounter:
         if record.inherited or record.reader_version != reader_version():
             return False
         is_sure = record.is_checked or not self.checkpoints.is_check_due(record)
-        return is_sure and record.is_in_place and record.state != "waiting"
+        return is_sure and record.state in _SETTLED
 
     def retry_now(self) -> None:
         self._retries = {}

@@ -91,8 +91,8 @@ class SpoutLoop:
             if self._active:
                 owner, reconciler, requests = self._active
                 if owner.is_ready:
+                    requests.step()  # first, so that the spout's first scan serves them too
                     reconciler.step()
-                    requests.step()
                 return self._commit(owner, reconciler)
         return []
 
@@ -117,7 +117,7 @@ class SpoutLoop:
             age = self._active[0].dispatcher.youngest_seconds()
             # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
             latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
-            if self._active[1].is_awaited:
+            if self._active[2].are_open:
                 at_most = latest
             self._watch.wait(at_most if age is None else min(_SOONEST_SECONDS + age / 8, latest))
 

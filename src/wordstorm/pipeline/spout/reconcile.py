@@ -27,7 +27,7 @@ from wordstorm.source.watch import EVENT_LAG_SECONDS, Watch
 from wordstorm.store import server
 from wordstorm.store.keys import Keys
 
-_BATCH_FILES = 100
+_BATCH_FILES = 300
 _MOST_READY_JOBS = 64  # each may hold a file open
 _LISTED_PROBLEMS = 10
 
@@ -78,14 +78,19 @@ class Reconciler:
         self._jobs.wake()
         self.retention.step()
         self._begin_express()
+        if self._owner.has_express_to_send():  # which goes before any more of a backlog is read
+            self.is_busy = True
+            self._owner.stager.seal(more_to_come=True)
+            return
         # Storm is not heard during a step, so steps are short while someone is waiting.
-        seconds = self._tuning.step_seconds / (10 if self._owner.has_express() else 1)
+        seconds = self._tuning.step_seconds / (10 if self._owner.dispatcher.has_express() else 1)
         scanning = self.tracker.scans.step(time.monotonic() + seconds)
         working = self._work(time.monotonic() + seconds)
         self._strikes.note_rest()
         judging = self._judge(is_idle=not (scanning or working))
         self.is_busy = scanning or working or judging
         self._owner.stager.seal(more_to_come=working)
+        self._owner.projector.in_backlog = self._pending.has_due() or self._jobs.ready() > 0
 
     def close(self) -> None:
         self._jobs.close()

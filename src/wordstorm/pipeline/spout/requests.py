@@ -20,6 +20,10 @@ class Requests:
         self._open: dict[str, Iterator[Answer | None]] = {}
         self._polled_at = -math.inf
 
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open)
+
     def step(self) -> None:
         writer, is_behind = self._owner.writer, self._reconciler.backlog() > _BACKLOG_FILES
         pause = _POLL_SECONDS_IN_BACKLOG if is_behind else _POLL_SECONDS
