@@ -1,11 +1,9 @@
 """Time one question, through a newly opened index each lap. Usage: URL INDEX QUESTION LAPS.
 
-It runs in a process of its own, so that the peak memory is the question's, and so that the
-wordstorm on PYTHONPATH can be an earlier release.
+It runs in a process of its own, so that the peak memory is the question's.
 """
 
 import dataclasses
-import hashlib
 import json
 import os
 import re
@@ -17,7 +15,7 @@ from pathlib import Path
 import wordstorm
 
 EXACTLY = {"match": "exact"}
-NOT_COMPARED = {"position", "line"}  # which the release does not give, nor a key word's documents
+NOT_COMPARED = {"position", "line"}  # which the peers do not give, nor a key word's documents
 
 RECORDS = {
     "top --in": lambda index: index.top(within="in/part3.jsonl"),
@@ -76,10 +74,8 @@ def main() -> None:
         rows = (RECORDS | RESEARCH)[question](wordstorm.open(name, redis=url))
         times.append(time.perf_counter() - began)
     peak = int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) // 1000
-    exact = list(map(exact_values, rows))
-    digest = hashlib.sha256(json.dumps(exact).encode()).hexdigest()
     figures = {"seconds": statistics.median(times), "first_seconds": times[0], "megabytes": peak}
-    print(json.dumps(figures | {"answer": exact[:1000], "digest": digest}))
+    print(json.dumps(figures | {"answer": list(map(exact_values, rows[:1000]))}))
 
 
 if __name__ == "__main__":

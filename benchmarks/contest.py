@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -27,6 +28,7 @@ PEERS = Path(__file__).with_name("peers")
 RULES = {
     "unicode": oracle.words,
     "regex": lambda text: re.findall(r"\w+", text.lower()),
+    "letters": lambda text: re.findall(r"[^\W_]+", text.lower()),
     "ascii": lambda text: [
         it.decode() for it in re.findall(rb"[a-z0-9\x80-\xff]+", text.encode().lower())
     ],
@@ -48,9 +50,9 @@ def expected(corpus: Path, rule: str) -> Counter[tuple[str, str]]:
     return Counter((word, name) for name, text in texts.items() for word in RULES[rule](text))
 
 
-def wordstorm(corpus: Path, scratch: Path, *options: str) -> Lap:
+def wordstorm(corpus: Path, scratch: Path, programs: Path | None, *options: str) -> Lap:
     staged, wanted = corpora.copy(corpus, scratch / "staged"), expected(corpus, "unicode")
-    with Live(scratch, *options) as live:
+    with Live(scratch, *options, programs=programs) as live:
         seconds = live.count(staged)
         totals = oracle.stored_totals(live.client, INDEX)
         answered = Counter(
@@ -125,7 +127,7 @@ class StockStorm(LocalStorm):
             jar.mkdir("resources")
             jar.write(PEERS / "stock_count.py", "resources/stock_count.py")
 
-    def load_topology(self) -> object:
+    def load_topology(self, partitions: int) -> object:
         sys.path.append(str(PEERS))
         import stock_count
 
@@ -143,11 +145,10 @@ def stock(corpus: Path, scratch: Path) -> Lap:
             scores = server.client.zrange("counts", 0, -1, withscores=True)
             return Counter({word.decode(): int(score) for word, score in scores})
 
-        started, storm = time.time(), StockStorm("stock", print)
-        try:
-            storm.start(
-                {"topology.auto.task.hooks": [], "topology.bolt.wait.strategy": STORMS_WAIT},
-                {"FOLDER": str(folder), "REDIS": server.url},
+        started = time.time()
+        with StockStorm("stock", print, {"FOLDER": str(folder), "REDIS": server.url}) as storm:
+            storm.submit(
+                {"topology.auto.task.hooks": [], "topology.bolt.wait.strategy": STORMS_WAIT}
             )
             until(lambda: server.client.exists("started"), 120)
             ready = time.time()
@@ -156,8 +157,6 @@ def stock(corpus: Path, scratch: Path) -> Lap:
             staged.rename(folder)
             until(lambda: counted().total() >= wanted.total(), 900)
             seconds = time.time() - began
-        finally:
-            storm.stop()
         assert counted() == wanted
     return Lap(wanted.total(), seconds, ready - started)
 
@@ -173,3 +172,19 @@ def batch(corpus: Path, scratch: Path, kind: str) -> Lap:
         whole = time.time() - started
     assert json.loads((scratch / "totals.json").read_text()) == wanted
     return Lap(wanted.total(), seconds, whole - seconds)
+
+
+def tantivy(corpus: Path, scratch: Path) -> Lap:
+    wanted, started = expected(corpus, "letters"), time.time()
+    seconds, documents = index_with_tantivy(corpus, scratch, "kernel")
+    whole = time.time() - started
+    assert documents == sum(word == "kernel" for word, _ in wanted)
+    return Lap(wanted.total(), seconds, whole - seconds)
+
+
+def index_with_tantivy(folder: Path, scratch: Path, word: str) -> tuple[float, int]:
+    """Return the seconds that it took, and how many documents have `word`."""
+    command = [sys.executable, PEERS / "tantivy_count.py", folder, scratch, word]
+    seconds, documents = subprocess.check_output(command).split()
+    shutil.rmtree(scratch / "tantivy")
+    return float(seconds), int(documents)

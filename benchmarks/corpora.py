@@ -13,7 +13,7 @@ from pathlib import Path
 
 MANUALS = {"linux-doc-6.1": "linux-doc-6.1", "python3.11-doc": "python3.11"}  # Debian 12's
 PDF_MANUALS = ("r-doc-pdf", "debian-reference-en", "debian-reference-de", "developers-reference")
-RELEASE = "197b7ec"
+REDIS_PACKAGES = ("redis-server", "redis-tools", "libjemalloc2", "liblzf1", "libatomic1")
 
 
 def fetch(directory: Path) -> tuple[Path, Path]:
@@ -54,13 +54,19 @@ def _unpack(packages: Iterable[str], scratch: str) -> None:
         subprocess.run(["dpkg", "--extract", package, scratch], check=True)
 
 
-def release(root: Path, directory: Path) -> Path:
-    """Return the `src` folder of release 0.1.0, taken from the clone's history."""
-    if not (directory / RELEASE / "src").exists():
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
-        (directory / RELEASE).mkdir(exist_ok=True)
-        subprocess.run(["tar", "-x"], input=archive, cwd=directory / RELEASE, check=True)
-    return directory / RELEASE / "src"
+def fetch_debians_redis(directory: Path) -> Path:
+    """Return a folder with a `redis-server` that runs Debian's, downloading it once."""
+    if not (server := directory / "redis/redis-server").exists():
+        with tempfile.TemporaryDirectory(dir=directory) as scratch:
+            _unpack(REDIS_PACKAGES, scratch)
+            shutil.copytree(Path(scratch, "usr"), server.with_name("usr"), symlinks=True)
+        usr = server.with_name("usr")
+        libraries = next(usr.glob("lib/*-linux-gnu"))
+        server.write_text(
+            f'#!/bin/sh\nLD_LIBRARY_PATH="{libraries}" exec "{usr}/bin/redis-server" "$@"\n'
+        )
+        server.chmod(0o755)
+    return server.parent
 
 
 def files(folder: Path) -> list[Path]:
@@ -122,6 +128,28 @@ def small_files(corpus: Path, target: Path, count: int) -> Path:
         own = lines[number * len(lines) // count : (number + 1) * len(lines) // count]
         (target / f"{number:05}.txt").write_bytes(b"\n".join([b"lines", *own, b""]))
     os.sync()
+    return target
+
+
+def with_growing_vocabulary(corpus: Path, target: Path, marks: Iterable[str]) -> Path:
+    """Write a copy for each mark, in files of about 1 MB. `page_size` becomes `page_MARKsize`."""
+    texts = [bytearray()]
+    for path in files(corpus):
+        if len(texts[-1]) > 10**6:
+            texts.append(bytearray())
+        texts[-1] += path.read_bytes() + b"\n"
+    between_marks = [re.split(rb"(?<=[a-z]_)(?=[a-z])", it) for it in texts]
+    for mark in marks:
+        (target / mark).mkdir(parents=True)
+        for number, parts in enumerate(between_marks):
+            (target / mark / f"{number}.txt").write_bytes(mark.encode().join(parts))
+    os.sync()
+    return target
+
+
+def chinese(corpus: Path, target: Path) -> Path:
+    for folder in corpus.glob("*/translations/zh_*"):
+        shutil.copytree(folder, target / folder.name)
     return target
 
 

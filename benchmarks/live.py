@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import re
 import time
 from collections import Counter
@@ -25,9 +26,10 @@ def _role(process: psutil.Process) -> str:
 
 
 class Live:
-    def __init__(self, scratch: Path, *options: str, source: Path | None = None) -> None:
-        """`source` is that of an earlier release, to run in place of this wordstorm."""
-        self._options, environment = options, {"PYTHONPATH": str(source)} if source else {}
+    def __init__(self, scratch: Path, *options: str, programs: Path | None = None) -> None:
+        """`programs` is a folder to put first on the PATH, for another `redis-server`."""
+        environment = {"PATH": f"{programs}:{os.environ['PATH']}"} if programs else {}
+        self._options = options
         self.folder, self.commands = scratch / INDEX, Commands(scratch / "home", **environment)
         self.folder.mkdir(exist_ok=True)
         self._probes = itertools.count()
@@ -81,11 +83,11 @@ class Live:
             assert time.perf_counter() < deadline, self.run.said()
             time.sleep(pause_seconds)
 
-    def count(self, staged: Path) -> float:
-        """Move `staged` in, and return the seconds until the `wait` command has returned."""
-        began = time.perf_counter()
-        staged.rename(self.folder / "in")
-        self.commands("wait", "--timeout", 3000)
+    def count(self, staged: Path, name: str = "in") -> float:
+        """Move `staged` in, and return the seconds until `wait` has returned."""
+        index, began = self.index, time.perf_counter()
+        staged.rename(self.folder / name)
+        index.wait(3000)
         return time.perf_counter() - began
 
     def drop_small_file(self, pause_seconds: float = 0.001) -> float:

@@ -1,7 +1,7 @@
 """How does wordstorm itself behave? Each function returns its figures by name."""
 
-import itertools
 import random
+import shutil
 import statistics
 import threading
 import time
@@ -107,19 +107,23 @@ def small_files(corpus: Path, scratch: Path, count: int, one_at_a_time: bool) ->
         return {"segments": segments, "questions": questions(live, "in/0*")}
 
 
-def start_up(corpus: Path, scratch: Path, source: Path, laps: int) -> Figures:
-    """Return the seconds from `run` to the first count: this wordstorm's, and the release's."""
-    found: list[list[float]] = [[], []]
-    for lap, (times, which) in itertools.product(
-        range(laps), zip(found, (None, source), strict=True)
-    ):
-        (home := scratch / f"{lap}-{which is None}").mkdir()
-        with Live(home, source=which) as live:
-            times.append(live.start_up_seconds)
-    return dict(zip(("ours", "released"), map(statistics.median, found), strict=True))
+def start_up(corpus: Path, scratch: Path, laps: int) -> Figures:
+    """Time `run` until its first count, and then a killed bolt until the next count."""
+    first, again = [], []
+    for lap in range(laps):
+        with Live(scratch / str(lap)) as live:
+            first.append(live.start_up_seconds)
+            next(it for role, it in live.processes() if role == "split").kill()
+            again.append(live.drop_small_file(0.01))
+    return {"first_count": statistics.median(first), "after_a_kill": statistics.median(again)}
 
 
-def latency(corpus: Path, scratch: Path, source: Path | None = None) -> Figures:
+def latency(corpus: Path, scratch: Path, laps: int) -> Figures:
+    each = [_delays(corpus, scratch / str(lap)) for lap in range(laps)]
+    return {name: statistics.median(it[name] for it in each) for name in each[0]}
+
+
+def _delays(corpus: Path, scratch: Path) -> dict[str, float]:
     staged, done, chance = (
         corpora.copy(corpus, scratch / "staged"),
         threading.Event(),
@@ -132,7 +136,7 @@ def latency(corpus: Path, scratch: Path, source: Path | None = None) -> Figures:
             found.append(measure())
         return found
 
-    with Live(scratch, source=source) as live, ThreadPoolExecutor() as threads:
+    with Live(scratch) as live, ThreadPoolExecutor() as threads:
         threading.Timer(10, done.set).start()
         quiet = repeat(live.drop_small_file, 0.1)
         done.clear()
@@ -154,8 +158,12 @@ def latency(corpus: Path, scratch: Path, source: Path | None = None) -> Figures:
 
 
 def tiny_files(corpus: Path, scratch: Path, count: int) -> Figures:
+    """Count them, start again on them, and rename their folder."""
     staged, opened = corpora.one_line_files(corpus, scratch / "staged", count), []
     wanted = oracle.totals_of(contest.expected(staged, "unicode"))
+    with Live(scratch) as live:
+        pass
+    empty_seconds = _run_once(live)
     with Live(scratch) as live:
         figures = load(live, staged)
         check_totals(live, wanted)
@@ -163,10 +171,54 @@ def tiny_files(corpus: Path, scratch: Path, count: int) -> Figures:
     handler.on_opened = opened.append
     observer.schedule(handler, live.folder / "in", recursive=True, event_filter=[FileOpenedEvent])
     observer.start()
+    restart_seconds = _run_once(live)
+    observer.stop()
+    with Live(scratch) as live:
+        rename_seconds = live.count(live.folder / "in", "renamed")
+        check_totals(live, wanted)
+        assert live.commands.json("status")["files"]["gone"] == 0
+    return figures | {
+        "restart_seconds": restart_seconds,
+        "empty_restart_seconds": empty_seconds,
+        "read_again": len(opened),
+        "rename_seconds": rename_seconds,
+    }
+
+
+def _run_once(live: Live) -> float:
     seconds = timed(lambda: live.commands("run", live.folder, "--once"))
     live.commands("stop")
-    observer.stop()
-    return figures | {"restart_seconds": seconds, "read_again": len(opened)}
+    return seconds
+
+
+def large_corpus(corpus: Path, scratch: Path, times: int, laps: int) -> Figures:
+    """Count it with --compact and index it with Tantivy, in turn."""
+    marks, wanted = [str(it) for it in range(times)], Counter[str]()
+    one = corpora.with_growing_vocabulary(corpus, scratch / "one", ["909090"])
+    for word, count in oracle.totals_of(contest.expected(one, "unicode")).items():
+        for mark in marks:
+            wanted[word.replace("_909090", f"_{mark}")] += count
+    staged = corpora.with_growing_vocabulary(corpus, scratch / "staged", marks)
+    ours, theirs = [], []
+    for _ in range(laps):
+        seconds, documents = contest.index_with_tantivy(staged, scratch, "the")
+        assert documents == len(corpora.files(staged))
+        theirs.append(seconds)
+        with Live(scratch / "lap", "--compact") as live:
+            ours.append(load(live, staged))
+            check_totals(live, wanted)
+        (live.folder / "in").rename(staged)
+        shutil.rmtree(scratch / "lap")
+    median = sorted(ours, key=lambda it: it["seconds"])[laps // 2]
+    return median | {"distinct_words": len(wanted), "tantivy_seconds": statistics.median(theirs)}
+
+
+def chinese(corpus: Path, scratch: Path, times: int) -> Figures:
+    one = corpora.chinese(corpus, scratch / "one")
+    with Live(scratch) as live:
+        figures = load(live, corpora.copy(one, scratch / "staged", times))
+        check_totals(live, oracle.totals_of(contest.expected(one, "unicode")), times)
+        return figures
 
 
 def pages(html: Path, scratch: Path) -> Figures:

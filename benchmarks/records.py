@@ -1,8 +1,7 @@
-"""How quickly are questions on a million records answered: here, by peers, and by release 0.1.0?"""
+"""How quickly are questions on a million records answered: here, and by peers?"""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -12,7 +11,7 @@ import corpora
 from ask import RECORDS, RESEARCH
 from contest import PEERS
 from live import INDEX, Live
-from measures import Figures, load, timed
+from measures import Figures, load
 from support import oracle
 
 LAPS, RESEARCH_LAPS = 7, 5
@@ -20,18 +19,14 @@ ONLY_TIMED = {
     *("top --match loose", "top --match stem", "top --match lemma"),
     *("search --match loose", "kwic --sample --sort"),
 }
-AGAINST_THE_RELEASE = ("rising", "collocates kernel", "text", "kwic kernel")
 
 
-def _output(*command: object, source: Path | None = None) -> Figures:
-    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
-    return json.loads(
-        subprocess.check_output([sys.executable, *map(str, command)], env=environment)
-    )
+def _output(*command: object) -> Figures:
+    return json.loads(subprocess.check_output([sys.executable, *map(str, command)]))
 
 
-def _ask(url: str, question: str, laps: int, source: Path | None = None) -> Figures:
-    return _output(Path(__file__).with_name("ask.py"), url, INDEX, question, laps, source=source)
+def _ask(url: str, question: str, laps: int) -> Figures:
+    return _output(Path(__file__).with_name("ask.py"), url, INDEX, question, laps)
 
 
 def _split_for_peers(records: Path, target: Path) -> Path:
@@ -102,16 +97,3 @@ def research(corpus: Path, scratch: Path) -> Figures:
 def with_every_key(corpus: Path, scratch: Path) -> Figures:
     with Live(scratch) as live:
         return count(live, corpora.records(corpus, scratch / "records"))
-
-
-def released(corpus: Path, scratch: Path, source: Path) -> Figures:
-    """Count and ask with the release. Then migrate its index, which must give the same answers."""
-    with Live(scratch, source=source) as live:
-        figures = count(live, corpora.records(corpus, scratch / "records"))
-        live.interrupt()
-        shutil.rmtree(live.folder)
-        theirs = {question: _ask(live.url, question, 3, source) for question in AGAINST_THE_RELEASE}
-        seconds = timed(lambda: live.index)
-        for question, found in theirs.items():
-            assert _ask(live.url, question, 1)["digest"] == found["digest"], question
-    return figures | {"questions": theirs, "migration_seconds": seconds}

@@ -10,6 +10,8 @@ LOADS = (
     "the corpus",
     "ten copies",
     "ten copies, --compact",
+    "forty copies, --compact",
+    "Chinese",
     "records",
     "records, --compact",
     "its web pages",
@@ -73,27 +75,32 @@ def contest(results: dict[str, Any]) -> str:
 
 
 def behaviour(results: dict[str, Any]) -> str:
-    both = results["latency"], results["latency, 0.1.0"]
+    found = results["latency"] | results["start-up"]
     times = {
         "A small file, from rename to visible, median": "small_file",
         "The same during a backlog": "small_file_in_backlog",
         "A Redis query during a backlog, 99th percentile": "query_p99_in_backlog",
+        "`run` to first count": "first_count",
+        "A killed bolt to the next count, under `run`": "after_a_kill",
     }
-    rows = [[name, *(_time(it[field]) for it in both)] for name, field in times.items()]
-    rows.append(["`run` to first count", *map(_time, results["start-up"].values())])
-    rows.append(["Idle, all processes", *(f"{it['idle_cores']:.3f} cores" for it in both)])
-    return _table(["Measure", "wordstorm", "Release 0.1.0"], rows)
+    rows = [[name, _time(found[field])] for name, field in times.items()]
+    rows.append(["Idle, all processes", f"{found['idle_cores']:.3f} cores"])
+    return _table(["Measure", "wordstorm"], rows)
 
 
 def records(results: dict[str, Any]) -> str:
-    ours, rows = results["records, --compact"], []
-    peers = {f"{name} {it['version']}": it for name, it in ours["peers"].items()}
-    for peer, theirs in (peers | {"Release 0.1.0": results["records, 0.1.0"]}).items():
-        for question, other in theirs["questions"].items():
-            own = ours["questions"][question]
-            times = _time(own["seconds"]), _time(own["first_seconds"]), own["megabytes"]
-            ratio = f"{own['seconds'] / other['seconds']:.2g} ×"
-            rows.append([f"`{question}`", *times, peer, _time(other["seconds"]), ratio])
+    ours, rows, beside = results["records, --compact"], [], {}
+    for name, peer in ours["peers"].items():
+        for question, theirs in peer["questions"].items():
+            ratio = ours["questions"][question]["seconds"] / theirs["seconds"]
+            beside[question] = (
+                f"{name} {peer['version']}",
+                _time(theirs["seconds"]),
+                f"{ratio:.2g} ×",
+            )
+    for question, own in ours["questions"].items():
+        times = _time(own["seconds"]), _time(own["first_seconds"]), own["megabytes"]
+        rows.append([f"`{question}`", *times, *beside.get(question, ("", "", ""))])
     head = ["Question", "Time", "First lap", "Peak MB", "Peer", "Its time", "wordstorm takes"]
     return _table(head, rows)
 
@@ -127,13 +134,21 @@ def overviews(results: dict[str, Any]) -> str:
 
 
 def restarts(results: dict[str, Any]) -> str:
-    tiny, old = results["one-line files"], results["records, 0.1.0"]
+    tiny = results["one-line files"]
     return (
-        f"`run --once` on the one-line files again takes {_time(tiny['restart_seconds'])}, "
-        f"and opens {tiny['read_again']} of them.\n"
-        f"Release 0.1.0 counts the records in {_time(old['seconds'])}, at "
-        f"{old['redis_bytes'] / old['bytes']:.2f} bytes a byte. Migrating that index takes "
-        f"{_time(old['migration_seconds'])}."
+        f"`run --once` on the one-line files again takes {_time(tiny['restart_seconds'])}, against "
+        f"{_time(tiny['empty_restart_seconds'])} on one file, and opens {tiny['read_again']} of "
+        f"them.\nRenaming their folder takes {_time(tiny['rename_seconds'])}."
+    )
+
+
+def large(results: dict[str, Any]) -> str:
+    found = results["forty copies, --compact"]
+    ours, theirs = found["seconds"], found["tantivy_seconds"]
+    return (
+        f"With `--compact`, {found['bytes'] / 1e9:.1f} GB with {found['distinct_words']:,} "
+        f"distinct words takes {_time(ours)}.\nThat is {ours / theirs:.1f} times as long as "
+        f"Tantivy, which takes {_time(theirs)}."
     )
 
 
@@ -240,7 +255,7 @@ def chart(results: dict[str, Any]) -> str:
     ]
     for row, (name, speed) in enumerate(speeds):
         top, length = 36 + 30 * row, max(400 * speed / speeds[0][1], 1)
-        colour = "#3b7ddd" if name in OURS else "#a9b4c2"
+        colour = "#3b7ddd" if name.startswith("wordstorm") else "#a9b4c2"
         parts += [
             f'<text x="256" y="{top + 15}" text-anchor="end">{name}</text>',
             f'<rect x="266" y="{top}" width="{length:.0f}" height="20" fill="{colour}"/>',
@@ -258,7 +273,8 @@ def publish(results: dict[str, Any], docs: Path) -> None:
         "memory": lambda it: by_process(it, "peak_megabytes", ",d"),
     }
     plain = (behaviour, records, research, views, overviews, restarts, growth, documents, loads)
-    writers |= {it.__name__: it for it in (*plain, questions, partitions, ceilings, retention)}
+    plain += large, questions, partitions, ceilings, retention
+    writers |= {it.__name__: it for it in plain}
     sections = {}
     for name, write in writers.items():
         with suppress(_NotRunError):

@@ -53,14 +53,18 @@ def in_scratch(name: str, measure: Callable[..., Any], corpus: Path, *more: obje
 
 def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[str, float]]]:
     python = contest.pathway_python(directory)
+    debians_redis = corpora.fetch_debians_redis(directory)
     entries = {
-        "wordstorm": (contest.wordstorm,),
-        "wordstorm --compact": (contest.wordstorm, "--compact"),
+        "wordstorm": (contest.wordstorm, None),
+        "wordstorm --compact": (contest.wordstorm, None, "--compact"),
+        "wordstorm, on Redis 7.0": (contest.wordstorm, debians_redis),
+        "wordstorm --compact, on Redis 7.0": (contest.wordstorm, debians_redis, "--compact"),
         "Pathway": (contest.pathway, python, "usual"),
         "Pathway, files counted in Python": (contest.pathway, python, "tuned"),
         "Stock streamparse, on a slice": (contest.stock,),
         "Python Counter loop (batch)": (contest.batch, "counter"),
         "SQLite FTS5 (batch)": (contest.batch, "fts5"),
+        "Tantivy, on disk (batch)": (contest.tantivy,),
     }
     found: dict[str, list[dict[str, float]]] = {name: [] for name in entries}
     for lap in range(laps):  # in turn, so that a slow spell of the machine's hits all alike
@@ -78,15 +82,11 @@ def main() -> None:
     )
     options, directory = parser.parse_args(), places.cache("benchmark")
     text, html = corpora.fetch(directory)
-    release = corpora.release(ROOT, directory)
-    for source in (release, ROOT / "src"):
-        compileall.compile_dir(source, quiet=1)  # as an installer would
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as an installer would
     parts = {
-        "start-up": (measures.start_up, text, release, 2 * options.laps + 1),
-        "latency": (measures.latency, text),
-        "latency, 0.1.0": (measures.latency, text, release),
+        "start-up": (measures.start_up, text, 2 * options.laps + 1),
+        "latency": (measures.latency, text, options.laps),
         "records, --compact": (records.beside_peers, text),
-        "records, 0.1.0": (records.released, text, release),
         "research": (records.research, text),
         "records": (records.with_every_key, text),
         "views": (page.views, text),
@@ -96,6 +96,8 @@ def main() -> None:
         "the corpus": (measures.copies, text, 1),
         "ten copies": (measures.copies, text, 10),
         "ten copies, --compact": (measures.copies, text, 10, "--compact"),
+        "forty copies, --compact": (measures.large_corpus, text, 40, options.laps),
+        "Chinese": (measures.chinese, text, 20),
         "partitions": (scaling.partitions, text, options.laps),
         "retention": (scaling.retention, text, 30, 8),
         "its web pages": (measures.pages, html),
