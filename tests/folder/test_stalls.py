@@ -99,7 +99,7 @@ def test_files_that_have_moved_on_stay_out_of_the_spouts_memory_and_in_the_index
     pipeline.settle(texts)
     for _ in range(2):
         ledger = pipeline.spout._active[0].ledger
-        assert (ledger.files, ledger.pieces) == ({}, {})
+        assert (ledger.files, ledger._pieces) == ({}, {})
         pipeline.check(texts)
     (tmp_path / "done/0.txt").unlink()
     assert pipeline.settle({"0.txt": "again"}, forget=["8.txt"]).forgotten == ["8.txt"]

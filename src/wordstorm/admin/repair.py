@@ -34,8 +34,8 @@ def mend(run: InlineRun, findings: Findings) -> None:
         owner.ledger.save_derived()
     for record in findings.to_split:
         if record.state != "waiting":  # or else it has lost some pieces, and the rest are sound
-            pieces = owner.ledger.pieces.get(record.id, [])
-            owner.ledger.save_pieces(record.id, [replace(it, digest=b"") for it in pieces])
+            pieces = owner.ledger.pieces_of(record)
+            owner.ledger.save_pieces(record, [replace(it, digest=b"") for it in pieces])
     for record in findings.to_read + findings.to_split:
         owner.lifecycle.doubt(record)
     run.drain()
@@ -68,7 +68,7 @@ def _mend_ledger(owner: Owner) -> int:
     """Make the records tell of the live pieces. Return how many files must now be read again."""
     ledger, live, behind = owner.ledger, owner.manifest.live_by_file(), 0
     for record in list(ledger.files.values()):
-        known, found = ledger.pieces.get(record.id, []), live.pop(record.id, [])
+        known, found = ledger.pieces_of(record), live.pop(record.id, [])
         if not agrees(record, known, found):
             _mend_record(owner, record, known, found)
             behind += record.is_in_place
@@ -84,7 +84,7 @@ def _mend_record(
     pieces = []
     for piece, some in matched(known, list(by_number.values())):
         pieces += [piece] if piece else [_described(owner, it) for it in some]
-    owner.ledger.save_pieces(record.id, pieces)
+    owner.ledger.save_pieces(record, pieces)
     kept = {piece.number for piece in pieces}
     owner.lifecycle.keep_only(record, Draft(pieces, [], kept, record.many_documents))
 

@@ -49,7 +49,7 @@ class InlineRun:
             keeper = LeaseKeeper()
             keeper.keep(writer)
             stack.enter_context(keeper.working())
-            self.owner = Owner(writer, self.meta.settings, self.meta.icu, Tuning(), holds_done=True)
+            self.owner = Owner(writer, self.meta.settings, self.meta.icu, Tuning(), holds_all=True)
             self.confirm()
             self._cleanup = stack.pop_all()
         return self

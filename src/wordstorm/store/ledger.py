@@ -16,7 +16,7 @@ from wordstorm.source.paths import display
 from wordstorm.source.scan import MountIds
 from wordstorm.store import format2, labels, records, torn
 from wordstorm.store.connection import Argument
-from wordstorm.store.labels import Label
+from wordstorm.store.labels import PAGE_FILES, Label
 from wordstorm.store.records import PAGE_PIECES
 from wordstorm.store.writer import Writer
 
@@ -33,14 +33,14 @@ _Summed = tuple[ReceiptState, int, int, int, bool, bytes]
 class Ledger:
     """The labels and the sums in `stats` are worked out from the records, and written with them.
 
-    Files that have moved on to --done-dir can be any number. Unless it `holds_done` ones, their
-    records stay in Redis alone, until `recall` asks for them.
+    Unless it `holds_all`, some things stay in Redis until they are asked for: a file's pieces, and
+    the records of files that have moved on to --done-dir, which can be any number.
     """
 
-    def __init__(self, writer: Writer, *, holds_done: bool) -> None:
-        self._writer, self._keys, self._holds_done = writer, writer.keys, holds_done
+    def __init__(self, writer: Writer, *, holds_all: bool) -> None:
+        self._writer, self._keys, self._holds_all = writer, writer.keys, holds_all
         self.files: dict[bytes, FileRecord] = {}  # by path
-        self.pieces: dict[FileId, list[PieceRecord]] = {}  # of those of them that are published
+        self._pieces: dict[FileId, list[PieceRecord]] = {}
         self.replaced: dict[VersionId, Replaced] = {}
         self.done_names: set[str] = set()
         self._done_tokens: set[int] = set()  # hashes, since a false match costs only a `recall`
@@ -70,11 +70,14 @@ class Ledger:
             new = {it.id: it for it in page if it.id not in seen}
             seen.update(new)
             self.files.update({it.path: it for it in new.values()})
-            self._account_for(new)
+            self._count_in(new.values())
+            for id, record in new.items():
+                if record.has_counts:
+                    self.labels[id // PAGE_FILES][id] = _label(record)
             self._let_go_of_done(new.values())
         self.reserve_ids_below(max(seen, default=0) + 1)
-        self.pieces = records.stored_pieces(client, keys, self._summed)
-        self._changed_pages.clear()
+        if self._holds_all:
+            self._pieces = records.stored_pieces(client, keys, self._summed)
         if handovers := format2.handovers(self._writer):
             self.save_replaced(handovers.version.id, handovers)
 
@@ -84,10 +87,15 @@ class Ledger:
         for page in records.stored_records(client, keys) if self._done_tokens else ():
             done = (it for it in page if it.state == "done" and it.id not in self._summed)
             wanted = [it for it in done if self._is_labelled(it) and is_wanted(it)]
-            self.pieces |= records.pieces_of(client, keys, [it.id for it in wanted])
             for record in wanted:
                 self.files[record.path], self._summed[record.id] = record, _summed(record)
             yield
+
+    def pieces_of(self, record: FileRecord) -> list[PieceRecord]:
+        """Return the pieces of its published text."""
+        if record.has_counts and record.id not in self._pieces:
+            self._pieces |= records.pieces_of(self._writer.client, self._keys, [record.id])
+        return self._pieces.get(record.id, [])
 
     def may_be_done(self, claim: bytes) -> bool:
         return hash(token_of(claim)) in self._done_tokens
@@ -127,10 +135,12 @@ class Ledger:
             del self.replaced[id]
         self._changed_replaced.add(id)
 
-    def save_pieces(self, file: FileId, pieces: list[PieceRecord]) -> None:
-        old = self.pieces.pop(file, [])
-        if pieces:
-            self.pieces[file] = pieces
+    def save_pieces(self, record: FileRecord, pieces: list[PieceRecord]) -> None:
+        """With any pieces, the file has counts."""
+        file, old = record.id, self.pieces_of(record)
+        self._pieces[file], record.has_counts = pieces, bool(pieces)
+        if not pieces:
+            del self._pieces[file]
         for at in range(0, max(len(old), len(pieces)), PAGE_PIECES):
             if old[at : at + PAGE_PIECES] != pieces[at : at + PAGE_PIECES]:
                 self._changed_pieces.add((file, at))
@@ -152,7 +162,7 @@ class Ledger:
         halves = int(client.execute("HGET", stats, torn.FIELD) or 0)
         self._writer.add("HINCRBY", stats, torn.FIELD, -halves)
         self._writer.add("DEL", self._keys.labels, self._keys.pieces)
-        for file, pieces in self.pieces.items():
+        for file, pieces in self._pieces.items():
             self._changed_pieces.update((file, at) for at in range(0, len(pieces), PAGE_PIECES))
         self._changed_pages.update(self.labels)
         self._write_sums()
@@ -168,7 +178,7 @@ class Ledger:
             self._write_sums()
         if self._changed_pieces:
             pieces = {
-                f"{id}:{at}": self.pieces.get(id, [])[at : at + PAGE_PIECES]
+                f"{id}:{at}": self._pieces.get(id, [])[at : at + PAGE_PIECES]
                 for id, at in self._changed_pieces
             }
             writer.set_fields(
@@ -195,17 +205,17 @@ class Ledger:
         self._let_go_of_done(filter(None, files.values()))
 
     def _let_go_of_done(self, some: Iterable[FileRecord]) -> None:
-        if self._holds_done:
+        if self._holds_all:
             return
         for record in [it for it in some if it.state == "done" and it.has_counts]:
             del self.files[record.path], self._summed[record.id]
-            self.pieces.pop(record.id, None)
+            self._pieces.pop(record.id, None)
             self._done_tokens.add(hash(token_of(record.path)))
-            self.done_names.add(self.labels[record.id // labels.PAGE_FILES][record.id].name)
+            self.done_names.add(self.labels[record.id // PAGE_FILES][record.id].name)
 
     def _is_labelled(self, record: FileRecord) -> bool:
         """One that has been removed is not, even while Redis still has it."""
-        return record.id in self.labels[record.id // labels.PAGE_FILES]
+        return record.id in self.labels[record.id // PAGE_FILES]
 
     def _write_sums(self) -> None:
         sums: dict[str, Argument] = {field: str(self.sums[field]) for field in SUMS}
@@ -214,19 +224,21 @@ class Ledger:
     def _account_for(self, files: Mapping[FileId, FileRecord | None]) -> None:
         """Bring the sums and the labels up to date with some records."""
         self._add_to_sums(-1, [self._summed.pop(id) for id in files if id in self._summed])
-        summed = {id: _summed(record) for id, record in files.items() if record}
-        self._summed |= summed
-        self._add_to_sums(1, summed.values())
+        self._count_in(filter(None, files.values()))
         for id, record in files.items():
-            label, page = None, self.labels[id // labels.PAGE_FILES]
-            if record and record.has_counts:
-                label = Label(display(record.name), record.version.modified, record.format)
+            page = self.labels[id // PAGE_FILES]
+            label = _label(record) if record and record.has_counts else None
             if label != page.get(id):
-                self._changed_pages.add(id // labels.PAGE_FILES)
+                self._changed_pages.add(id // PAGE_FILES)
                 if label:
                     page[id] = label
                 else:
                     self.done_names.discard(page.pop(id).name)
+
+    def _count_in(self, some: Iterable[FileRecord]) -> None:
+        summed = {it.id: _summed(it) for it in some}
+        self._summed |= summed
+        self._add_to_sums(1, summed.values())
 
     def _add_to_sums(self, sign: int, some: Collection[_Summed]) -> None:
         if not some:
@@ -242,6 +254,16 @@ class Ledger:
             self.sums[field] += sign * amount
 
 
+def _label(record: FileRecord) -> Label:
+    return Label(display(record.name), record.version.modified, record.format)
+
+
 def _summed(record: FileRecord) -> _Summed:
-    sizes = record.words, record.documents, record.empty_documents
-    return record.receipt_state, *sizes, record.bad_lines > 0, record.version.content.digest
+    return (
+        record.receipt_state,
+        record.words,
+        record.documents,
+        record.empty_documents,
+        record.bad_lines > 0,
+        record.version.content.digest,
+    )

@@ -17,7 +17,7 @@ from wordstorm.store.reads import Reader
 def check_ledger(owner: Owner, findings: Findings) -> None:
     ledger, live = owner.ledger, owner.manifest.live_by_file()
     for record in ledger.files.values():
-        if not agrees(record, ledger.pieces.get(record.id, []), live.pop(record.id, [])):
+        if not agrees(record, ledger.pieces_of(record), live.pop(record.id, [])):
             findings.damage(
                 f"the stored pieces of '{display(record.name)}' are not those on record"
             )

@@ -50,7 +50,7 @@ class Dispatcher:
         self._in_flight = {id: it for id, it in self._in_flight.items() if it.latest.kind != kind}
 
     def in_flight(self, kind: Kind) -> int:
-        """Count the tasks of one kind, apart from those in the express lane."""
+        """Count the tasks of one kind, apart from the express ones."""
         return sum(
             it.latest.kind == kind and not it.latest.express for it in self._in_flight.values()
         )

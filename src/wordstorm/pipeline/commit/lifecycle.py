@@ -117,7 +117,7 @@ class Lifecycle:
         """Return what to `remember` of its version, once the counts of that have been taken out."""
         if not (record.has_counts and record.content.has_bytes):
             return None
-        pieces = record.inherited or self._ledger.pieces.get(record.id, [])
+        pieces = record.inherited or self._ledger.pieces_of(record)
         return Replaced(replace(record.version, departure=departure), pieces)
 
     def remember(self, replaced: Replaced | None) -> None:

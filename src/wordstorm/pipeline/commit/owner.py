@@ -26,11 +26,11 @@ class Owner:
     """Lives as long as its writer. It starts from what Redis holds, and what that owes."""
 
     def __init__(
-        self, writer: Writer, settings: Settings, icu: str, tuning: Tuning, *, holds_done: bool
+        self, writer: Writer, settings: Settings, icu: str, tuning: Tuning, *, holds_all: bool
     ) -> None:
         self.writer, self.settings, self.tuning = writer, settings, tuning
         indexes.raise_format(writer.client, writer.keys)
-        self.ledger, self.manifest = Ledger(writer, holds_done=holds_done), Manifest(writer)
+        self.ledger, self.manifest = Ledger(writer, holds_all=holds_all), Manifest(writer)
         self.ledger.reserve_ids_below(self.manifest.end_of_ids())
         self.jobs, self.dispatcher = Jobs(writer.clock), Dispatcher(writer, tuning.split_bolts)
         parts = writer, self.manifest, self.dispatcher

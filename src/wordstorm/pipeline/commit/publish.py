@@ -51,7 +51,7 @@ class Publisher:
 
     def publish(self, record: FileRecord, draft: Draft, *, express: bool = False) -> None:
         """Raise SegmentError, and change nothing, if a piece of the old text cannot be found."""
-        old = self._ledger.pieces.get(record.id, [])
+        old = self._ledger.pieces_of(record)
         changes: list[Change] = []
         if old:
             removed = self._locate(record.id, [it for it in old if it.number not in draft.kept])
@@ -74,7 +74,7 @@ class Publisher:
         """
         if not rests:
             return
-        live, pieces = self._manifest.locate(record.id), [*self._ledger.pieces[record.id]]
+        live, pieces = self._manifest.locate(record.id), [*self._ledger.pieces_of(record)]
         changes: list[Change] = []
         for number, rest in sorted(rests.items()):
             at = bisect_right(pieces, number, key=lambda it: it.number) - 1
@@ -124,7 +124,8 @@ class Publisher:
             self._projector.owe_name(record)
 
     def _describe(self, record: FileRecord, draft: Draft) -> None:
-        report, record.has_counts = draft.report(), bool(draft.pieces)
+        self._ledger.save_pieces(record, draft.pieces)
+        report = draft.report()
         record.arrived = draft.pieces[0].arrived if draft.pieces else record.arrived
         record.bad_lines = report.bad_lines
         record.many_documents, record.words = draft.many_documents, report.words
@@ -134,7 +135,6 @@ class Publisher:
             record.documents = int(not report.is_all_expired)
             record.empty_documents = record.documents * (not report.words)
         record.expired_at = (record.expired_at or time.time()) * report.has_expired
-        self._ledger.save_pieces(record.id, draft.pieces)
         self._ledger.save(record)
 
     def _locate(self, file: FileId, pieces: list[PieceRecord]) -> dict[int, Location]:

@@ -5,6 +5,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -212,6 +213,6 @@ class Tracker:
         return record.state == "waiting" and self._owner.jobs.has_since(path, since)
 
     def _note_generations(self, paths: list[bytes], rotated: set[bytes]) -> None:
-        for name in (name_of(it) for it in paths if not is_ordinary(it)):
+        for name in map(name_of, filterfalse(is_ordinary, paths)):
             if name.is_numbered or (name.date and name.is_log):
                 rotated.add(name.series)

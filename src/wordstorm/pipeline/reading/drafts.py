@@ -44,7 +44,7 @@ def stage(owner: Owner, record: FileRecord, file: Reading, draft: Draft, plan: P
     # It may have been on its way when a bolt died.
     suspect = record.state == "waiting" and record.signature is not None
     owner.lifecycle.begin(record, file.status)
-    old, first_number = owner.ledger.pieces.get(record.id, []), 0
+    old, first_number = owner.ledger.pieces_of(record), 0
     piece_bytes = owner.tuning.piece_bytes
     compare, now = pieces.compare, time.time()
     if record.inherited and plan.change != "edited":

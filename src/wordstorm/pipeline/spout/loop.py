@@ -168,8 +168,8 @@ class SpoutLoop:
 
         def load() -> _Active:
             with self._keeper.working():
-                holds_done = settings.keep_seconds is not None  # which then bounds their number
-                owner = Owner(writer, settings, meta.icu, self._tuning, holds_done=holds_done)
+                holds_all = settings.keep_seconds is not None  # which needs them, and bounds them
+                owner = Owner(writer, settings, meta.icu, self._tuning, holds_all=holds_all)
                 reconciler = Reconciler(root, owner, watch, parts, self._find_by_date)
                 reconciler.link = path_bytes(config.link or config.folder)
                 return owner, reconciler, Requests(owner, reconciler)
