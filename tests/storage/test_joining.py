@@ -82,3 +82,10 @@ def test_a_backlog_shows_at_once_and_then_writes_its_totals_only_a_few_times(sta
     until(lambda: any(step() for _ in range(100)))
     assert blocks_before_each[0] < 10
     assert len(blocks_before_each) < 20
+
+
+def test_a_long_document_writes_its_postings_once(start):
+    pipeline = start(tuning=Tuning(piece_bytes=100, block_bytes=200, update_bytes=500))
+    pipeline.settle({"a.txt": "cat dog\n" * 150})
+    assert [it.kind for it in pipeline.sent].count("update") == 1
+    assert pipeline.totals() == {"cat": 150, "dog": 150}

@@ -65,7 +65,7 @@ class PendingPaths:
         self._due[item.path] = (
             replace(item, since=min(earlier.since, item.since)) if earlier else item
         )
-        # Each file in the express lane uses up a share of a second. A flood soon has none left.
+        # Each express file uses up a share of a second. A flood soon has none left.
         express_from = max(self._express_from, item.noticed_at - 1) + 1 / self._express_per_second
         if may_pass and item.ready and express_from <= item.noticed_at:
             self._express.append(item.path)
