@@ -1,6 +1,7 @@
 """Which Redis does a command mean?"""
 
 import os
+from contextlib import closing
 
 from wordstorm.runtime import private_redis
 from wordstorm.runtime.programs import Say
@@ -15,9 +16,12 @@ def named_url(redis: str | None) -> str | None:
 
 
 def password(redis: str | None) -> str:
-    """Unlike `connect`, this does not wait for the private Redis to start."""
-    url = named_url(redis)
-    return (RedisClient(url).password or "") if url else private_redis.password()
+    """A Redis that the user named must answer. The private one need not have started."""
+    if not (url := named_url(redis)):
+        return private_redis.password()
+    with closing(RedisClient(url)) as client:
+        client.info()
+        return client.password or ""
 
 
 def connect(redis: str | None, say: Say) -> RedisClient:
