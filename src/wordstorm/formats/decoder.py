@@ -105,7 +105,7 @@ class Decoder:
 
 def _surely_plain_bytes(data: bytes) -> int:
     """Return how many bytes at the start need no closer look."""
-    if b"\0" in data or b"\x1b" in data:
+    if b"\0" in data or (b"\x1b" in data and b"\x1b$" in data):  # one byte is quicker
         return 0
     try:
         return len(data.decode("ascii"))

@@ -52,7 +52,10 @@ class BatchReader:
         for item, status in batch:
             if item.path not in self._jobs:
                 self._identifier.follow_move(item, status)
-            (likely if self._seems_new_and_small(item, status) else others).append((item, status))
+            if self._seems_new_and_small(item, status):
+                likely.append((item, status))
+            else:
+                others.append((item, status))
         texts = read_all([(self._prefix + item.path, status) for item, status in likely])
         for (item, status), data in zip(likely, texts, strict=True):
             if data is not None and (file := self._stage(item, status, data)):
