@@ -210,7 +210,11 @@ def large_corpus(corpus: Path, scratch: Path, times: int, laps: int) -> Figures:
         (live.folder / "in").rename(staged)
         shutil.rmtree(scratch / "lap")
     median = sorted(ours, key=lambda it: it["seconds"])[laps // 2]
-    return median | {"distinct_words": len(wanted), "tantivy_seconds": statistics.median(theirs)}
+    return median | {
+        "distinct_words": len(wanted),
+        "tantivy_seconds": statistics.median(theirs),
+        "laps": laps,
+    }
 
 
 def chinese(corpus: Path, scratch: Path, times: int) -> Figures:

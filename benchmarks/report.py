@@ -148,7 +148,9 @@ def large(results: dict[str, Any]) -> str:
     return (
         f"With `--compact`, {found['bytes'] / 1e9:.1f} GB with {found['distinct_words']:,} "
         f"distinct words takes {_time(ours)}.\nThat is {ours / theirs:.1f} times as long as "
-        f"Tantivy, which takes {_time(theirs)}."
+        f"Tantivy, which takes {_time(theirs)}. The text is forty copies of the corpus, in files "
+        "of about 1 MB.\nEach spells its identifiers in its own way, so the vocabulary keeps "
+        f"growing. The totals are checked against a recount. Laps, taken in turn: {found['laps']}."
     )
 
 
