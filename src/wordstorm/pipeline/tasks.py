@@ -33,7 +33,7 @@ class TaskTuple(NamedTuple):
 
     @property
     def is_long(self) -> bool:
-        """If not, a split bolt sees to it in the middle of one that is."""
+        """A split bolt interrupts a long task to handle any task that is not long."""
         return not self.express and self.kind != "update"
 
 
@@ -62,7 +62,7 @@ class PieceText(msgspec.Struct, array_like=True, gc=False):
 
 
 class Block(msgspec.Struct, array_like=True):
-    """It is compressed as it is filled, so that the spout is never long at it."""
+    """Its pieces are compressed in parts as they come, so that no step of the spout is long."""
 
     settings: Settings
     icu: str

@@ -45,7 +45,7 @@ class Projector:
         self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], PendingUpdate] = {}
         self._unrecorded: list[PendingUpdate] = []
         self._outgoing = Outgoing(writer.clock, tuning)
-        self.in_backlog = False  # more files are ready to be read, says the spout
+        self.in_backlog = False  # the spout sets this while more files are ready to be read
         for id, update in updates.read_all(writer.client, writer.keys).items():
             self.latest_number = update.number
             pending = self._open[id] = PendingUpdate(id, update, fullness=1)  # of unknown size

@@ -168,7 +168,8 @@ class SpoutLoop:
 
         def load() -> _Active:
             with self._keeper.working():
-                holds_all = settings.keep_seconds is not None  # which needs them, and bounds them
+                # --keep looks at every file's pieces, and also bounds the number of files.
+                holds_all = settings.keep_seconds is not None
                 owner = Owner(writer, settings, meta.icu, self._tuning, holds_all=holds_all)
                 reconciler = Reconciler(root, owner, watch, parts, self._find_by_date)
                 reconciler.link = path_bytes(config.link or config.folder)

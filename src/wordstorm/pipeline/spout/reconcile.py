@@ -78,7 +78,7 @@ class Reconciler:
         self._jobs.wake()
         self.retention.step()
         self._begin_express()
-        if self._owner.has_express_to_send():  # which goes before any more of a backlog is read
+        if self._owner.has_express_to_send():  # send it before reading more of a backlog
             self.is_busy = True
             self._owner.stager.seal(more_to_come=True)
             return
