@@ -65,6 +65,21 @@ def test_a_long_file_that_is_open_at_many_crashes_still_counts(start):
     pipeline.check({"a.txt": LINES})
 
 
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_file_that_is_read_just_before_each_of_many_crashes_still_counts(pipeline, is_counted):
+    pipeline.settle({"a.txt": "first"} if is_counted else {})
+    for number in range(5):
+        pipeline.run_for(0.2)
+        pipeline.write({".new": f"save{number}"})
+        (pipeline.folder / ".new").rename(pipeline.folder / "a.txt")
+        pipeline.await_events()
+        pipeline.next_tasks("block")
+        pipeline.restart()
+        assert not pipeline.client.hlen(pipeline.keys.strikes)
+        assert pipeline.client.get(pipeline.keys.reading) == b""
+    pipeline.check({"a.txt": "save4"})
+
+
 def test_a_file_that_kills_the_split_bolt_at_its_last_stage_fails_alone(pipeline, monkeypatch):
     def write_or_die(contents, pause):
         return sys.exit() if b"poison" in contents.terms else write(contents, pause)

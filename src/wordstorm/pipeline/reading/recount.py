@@ -72,7 +72,7 @@ class Recounter:
 
     def is_current(self, path: bytes, found: Signature) -> bool:
         """Say whether there is nothing to do for the file, for now."""
-        if self._retries and (retry := self._retries.get(path)) and retry.signature == found:
+        if (retry := self._retries.get(path)) and retry.signature == found:
             return self._clock() < retry.at
         record = self._files.get(path)
         if record is None or record.signature != found or record.version.departure:
@@ -134,7 +134,6 @@ class Recounter:
             attempt.unsettled = error
         except (PassingError, SegmentError) as error:
             self._put_off(attempt, error, earlier.failures + 1 if earlier else 1)
-        self.strikes.clear(path)
         if record := attempt.record:
             if attempt.draft.staged:
                 yield Released(record.id)

@@ -5,8 +5,9 @@ and reads them one at a time. A strike is for one step of a file, so a long file
 unlucky enough to be open at several crashes does not fail.
 """
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from wordstorm.model.errors import BadFileError
 from wordstorm.store import signals
@@ -17,7 +18,7 @@ _MOST_STRIKES = 3
 
 class Strikes:
     def __init__(self, writer: Writer) -> None:
-        self._writer, self._is_noted = writer, False
+        self._writer = writer
         self._by_path = defaultdict[bytes, dict[int, int]](dict)
         for (path, step), strikes in signals.take_file_strikes(writer).items():
             self._by_path[path][step] = strikes
@@ -29,14 +30,12 @@ class Strikes:
         if path in self._by_path and max(self._by_path[path].values()) >= _MOST_STRIKES:
             raise BadFileError(f"crashed or hung the spout {_MOST_STRIKES} times")
 
-    def note_work(self, paths: list[bytes], step: int = 0) -> None:
-        self._is_noted = True
+    @contextlib.contextmanager
+    def working_on(self, paths: list[bytes], step: int = 0) -> Iterator[None]:
+        """The note stands until the first commit after the work."""
         signals.note_reading(self._writer, paths, step)
-
-    def note_rest(self) -> None:
-        if self._is_noted:
-            self._is_noted = False
-            signals.clear_reading(self._writer)
+        yield
+        signals.clear_reading(self._writer)
 
     def clear(self, path: bytes) -> None:
         for step in self._by_path.pop(path, ()):

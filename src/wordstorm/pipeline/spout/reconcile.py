@@ -86,7 +86,6 @@ class Reconciler:
         seconds = self._tuning.step_seconds / (10 if self._owner.dispatcher.has_express() else 1)
         scanning = self.tracker.scans.step(time.monotonic() + seconds)
         working = self._work(time.monotonic() + seconds)
-        self._strikes.note_rest()
         judging = self._judge(is_idle=not (scanning or working))
         self.is_busy = scanning or working or judging
         self._owner.stager.seal(more_to_come=working)
@@ -179,8 +178,8 @@ class Reconciler:
             self._new_files_first = not self._new_files_first
             began_any = self._new_files_first and self._begin_batch()
             if not began_any and self._jobs.ready():
-                self._strikes.note_work(*self._jobs.next_turn())
-                self._jobs.take_turn()
+                with self._strikes.working_on(*self._jobs.next_turn()):
+                    self._jobs.take_turn()
             elif not began_any and not self._begin_batch():
                 return False
             if time.monotonic() >= deadline:
@@ -219,12 +218,12 @@ class Reconciler:
         suspects = [it for it in batch if self._strikes.is_suspect(it[0].path)]
         others = [it for it in batch if it not in suspects] if suspects else batch
         if others:
-            self._strikes.note_work([item.path for item, _ in others])
-        for item, status in self._batches.begin(others) if self._batches else others:
-            self._begin_alone(item, status)
+            with self._strikes.working_on([item.path for item, _ in others]):
+                for item, status in self._batches.begin(others) if self._batches else others:
+                    self._begin_alone(item, status)
         for item, status in suspects:
-            self._strikes.note_work([item.path])
-            self._begin_alone(item, status)
+            with self._strikes.working_on([item.path]):
+                self._begin_alone(item, status)
 
     def _begin_alone(self, item: PendingPath, status: os.stat_result) -> None:
         is_next = item.path not in self._jobs
@@ -255,6 +254,7 @@ class Reconciler:
 
     def _read(self, item: PendingPath, status: os.stat_result | None) -> Work:
         yield from self._mover.collect(item) if self._mover else self._recounter.count(item, status)
+        self._strikes.clear(item.path)
         is_read = status and (record := self._ledger.files.get(item.path)) and record.signature
         if not is_read and not is_claim(item.path):
             self.tracker.note_vanished(item)
