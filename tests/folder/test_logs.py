@@ -512,7 +512,7 @@ def test_a_generation_that_is_rotated_onto_while_it_waits_is_still_its_logs_heir
 def test_a_file_that_changes_while_its_job_waits_is_dated_by_that_change(pipeline):
     """A scan that finds it meanwhile must not vouch for the time of the job's own event."""
     pipeline.settle()
-    tracker, path = pipeline.spout._active[1].tracker, pipeline.folder / "app.log.7"
+    tracker, path = pipeline.spout._active.reconciler.tracker, pipeline.folder / "app.log.7"
     noticed_at = pipeline.clock()
     waiting = PendingPath(b"app.log.7", noticed_at, noticed_at - 1, noticed_at, True, time.time())
     time.sleep(0.1)

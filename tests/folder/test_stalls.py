@@ -113,7 +113,7 @@ def test_files_that_have_moved_on_stay_out_of_the_spouts_memory_and_in_the_index
     )
     pipeline.settle(texts)
     for _ in range(2):
-        ledger = pipeline.spout._active[0].ledger
+        ledger = pipeline.spout._active.owner.ledger
         assert (ledger.files, ledger._pieces) == ({}, {})
         pipeline.check(texts)
     (tmp_path / "done/0.txt").unlink()

@@ -32,7 +32,7 @@ def used(server):
 def fill(pipeline, server, texts, room=0):
     server.client.config_set("maxmemory", used(server) + room if room else 1)
     pipeline.write(texts)
-    until(lambda: pipeline.run_for(3) or pipeline.spout._active[0].writer.is_full)
+    until(lambda: pipeline.run_for(3) or pipeline.spout._active.owner.writer.is_full)
     pipeline.run_for(3)
 
 

@@ -1,5 +1,7 @@
 """Updates that wait are applied as one."""
 
+import time
+
 import pytest
 
 from support.waiting import until
@@ -65,7 +67,7 @@ def test_a_damaged_segment_does_not_stop_the_updates_that_it_was_joined_with(sta
     assert pipeline.totals() == {"first": 1, "banana": 1}
 
 
-def test_a_backlog_shows_at_once_and_then_writes_its_totals_only_a_few_times(start):
+def test_a_backlog_shows_within_two_seconds_and_then_writes_its_totals_only_a_few_times(start):
     pipeline = start(tuning=Tuning(block_pieces=1, merge_width=999), events=False)
     pipeline.write({f"{n}.txt": "cat" for n in range(200)})
     waiting, blocks_before_each = [], []
@@ -80,8 +82,27 @@ def test_a_backlog_shows_at_once_and_then_writes_its_totals_only_a_few_times(sta
         return pipeline.totals() == {"cat": 200}
 
     until(lambda: any(step() for _ in range(100)))
-    assert blocks_before_each[0] < 10
+    assert blocks_before_each[0] < 2 / 0.05
     assert len(blocks_before_each) < 20
+
+
+def test_a_short_backlog_ends_in_smaller_blocks_and_writes_its_totals_once(start):
+    tuning = Tuning(block_pieces=1000, segment_bytes=100, step_seconds=0, update_seconds=(60, 60))
+    pipeline = start(tuning=tuning, events=False)
+    pipeline.write({f"{n}.txt": "cat" for n in range(1500)})
+    time.sleep(0.25)  # so that all are steady
+    pipeline.restart()
+    blocks = []
+    while len(pipeline.texts_sent) < 1500:
+        before = len(pipeline.texts_sent)
+        for task in pipeline.step():
+            blocks.append((task, len(pipeline.texts_sent) - before))
+    assert [size for _, size in blocks] == [900, 300, 300]
+    for task, _ in blocks:
+        pipeline.deliver(task, *pipeline.step())
+    pipeline.settle()
+    assert [it.kind for it in pipeline.sent].count("update") == 1
+    assert pipeline.totals() == {"cat": 1500}
 
 
 def test_a_long_document_writes_its_postings_once(start):

@@ -6,12 +6,13 @@ runs that hold other characters go to ICU, and each distinct run goes once.
 
 import string
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from wordstorm.analysis.spellings import Spellings
-from wordstorm.analysis.words import WordRule, segments
+from wordstorm.analysis.words import WordRule, segment_ends
 from wordstorm.model import limits
 from wordstorm.model.arrays import Array, joined, ranges, run_starts, slices, starts_of
 from wordstorm.model.documents import BOUNDARY
@@ -133,30 +134,45 @@ def _by_table(text: bytes) -> Spans:
     firsts = starts.searchsorted(runs[0])
     is_kept[ranges(firsts, starts.searchsorted(runs[1]) - firsts)] = False
     more_starts, more_ends = _by_icu(text, runs)
-    starts, ends = starts[is_kept], ends[is_kept]
-    places = starts.searchsorted(more_starts)
-    return np.insert(starts, places, more_starts), np.insert(ends, places, more_ends)
+    return _merged(starts[is_kept], more_starts), _merged(ends[is_kept], more_ends)
+
+
+def _merged(first: Array, second: Array) -> Array:
+    return np.sort(np.concatenate([first, second]), kind="stable")  # which is quick on two runs
 
 
 def _non_ascii_runs(text: bytes) -> Spans:
     """Return the runs between blanks that are not all ASCII."""
     data = np.frombuffer(b"\n" + text + b"\n", np.uint8)
     blanks = ((data == ord(" ")) | (data == ord("\n")) | (data == ord("\r"))).nonzero()[0]
-    after = blanks.searchsorted((data >= 0xC0).nonzero()[0])
+    is_high = data >= 0x80
+    after = blanks.searchsorted((is_high[1:] > is_high[:-1]).nonzero()[0] + 1)
     after = after[run_starts(after)]
     return blanks[after - 1], blanks[after] - 1
 
 
+def _icu_spans(text: bytes) -> Spans:
+    decoded = text.decode()
+    characters = np.frombuffer(decoded.encode("utf-32-le"), "<U1")
+    edges = np.fromiter(chain([0], segment_ends(decoded)), np.int64)
+    pairs = (characters.view("<u4") > 0xFFFF).nonzero()[0]  # each is two units of UTF-16
+    edges -= (pairs + np.arange(len(pairs))).searchsorted(edges)
+    starts, ends = edges[:-1], edges[1:]
+    is_word = np.strings.isalnum(characters[starts])
+    doubtful = (~is_word & (ends - starts > 1)).nonzero()[0]
+    sizes = ends[doubtful] - starts[doubtful]
+    has_letter = np.strings.isalnum(characters[ranges(starts[doubtful], sizes)])
+    is_word[doubtful.repeat(sizes)[has_letter]] = True
+    offsets = _byte_offsets(text)
+    return offsets[starts[is_word]], offsets[ends[is_word]]
+
+
 def _by_icu(text: bytes, runs: Spans) -> Spans:
+    """Return the words of `runs`. Each distinct one goes to ICU once, on a line of its own."""
     numbering = Spellings(len(runs[0]))
     spellings, which = numbering.of(numbering.add(text, *runs))
     lines = b"\n".join(spellings)
-    decoded = lines.decode()
-    sizes = np.fromiter(map(len, segments(decoded)), np.int32)
-    segment_starts = starts_of(sizes)
-    is_alphanumeric = np.strings.isalnum(np.frombuffer(decoded.encode("utf-32-le"), "<U1"))
-    is_word, offsets = np.logical_or.reduceat(is_alphanumeric, segment_starts), _byte_offsets(lines)
-    starts, ends = offsets[segment_starts[is_word]], offsets[(segment_starts + sizes)[is_word]]
+    starts, ends = _icu_spans(lines)
     line_starts = starts_of(np.fromiter(map(len, spellings), np.int64, len(spellings)) + 1)
     firsts = starts.searchsorted(line_starts)
     sizes = np.diff(firsts, append=len(starts))[which]

@@ -4,6 +4,7 @@ import time
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from wordstorm.model import limits
@@ -54,6 +55,11 @@ def require_icu(version: str, advice: str = "install the same icu4py everywhere"
 def segments(text: str) -> Iterator[str]:
     """Cut all of `text`, spaces and punctuation included, at ICU's word breaks."""
     return iter(_word_breaker()(text, ""))
+
+
+def segment_ends(text: str) -> Iterator[int]:
+    """Yield where each of `segments` ends, in UTF-16 units. That is quicker than making them."""
+    return map(itemgetter(1), _word_breaker()(text, "").segments())
 
 
 def is_word(segment: str) -> bool:

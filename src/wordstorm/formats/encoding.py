@@ -65,5 +65,6 @@ def _telling_part(sample: bytes) -> bytes:
 def _is_mostly_utf8(sample: bytes) -> bool:
     """Are half or more of the non-ASCII characters sound UTF-8? chardet can overlook that."""
     text, _ = codecs.utf_8_decode(sample, "replace")  # less a last character that is cut short
-    others = len(text) - len(text.encode("ascii", "ignore"))
-    return not sample.isascii() and 2 * text.count("\ufffd") <= others
+    if "\ufffd" not in text:
+        return not sample.isascii()
+    return 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))

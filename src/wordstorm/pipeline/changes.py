@@ -10,7 +10,7 @@ from wordstorm.model.arrays import Array, joined, ranges, run_starts, starts_of,
 from wordstorm.segment.columns import Source
 from wordstorm.segment.reader import Postings, Segment, open_segments
 from wordstorm.segment.vocabulary import TermSums
-from wordstorm.store.keys import SHARDS, shard_of
+from wordstorm.store.keys import SHARDS, shards_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
 from wordstorm.store.updates import Update
 
@@ -40,7 +40,9 @@ class Changes:
         words, is_wanted = self._words, np.zeros(SHARDS, np.bool_)
         is_wanted[shards] = True
         is_own = is_wanted.take(words.shards)
-        ids = (is_own & (words.totals != 0)).nonzero()[0]
+        changed = (is_own & (words.totals != 0)).nonzero()[0].tolist()
+        # Redis orders equal totals by term, and takes them faster if they come that way.
+        ids = np.array(sorted(changed, key=words.terms.__getitem__), np.int64)
         return TotalChanges(words.terms[ids], words.totals[ids]), self._postings(is_own)
 
     @cached_property
@@ -59,9 +61,9 @@ class Changes:
                     if update.postings:
                         parts.append(_Part(segment, sign, terms, postings))
                 self._pause()
-        terms = np.array(sums.terms(), object)
-        shards = np.fromiter(map(shard_of, terms), np.uint8, len(terms))
-        return _Words(terms, shards, sums.sums()[0] * update.totals, parts)
+        spelled = sums.terms()
+        shards = np.frombuffer(shards_of(spelled), np.uint8)
+        return _Words(np.array(spelled, object), shards, sums.sums()[0] * update.totals, parts)
 
     @cached_property
     def _documents(self) -> tuple[Array, list[Array]]:

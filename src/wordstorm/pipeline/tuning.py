@@ -16,7 +16,7 @@ class Tuning:
     shares_bolts: bool = False  # with other spouts, so it cannot tell whether they stand idle
     update_bytes: int = 32 * limits.MIB  # of text, after which an update takes no more,
     totals_only_factor: int = 8  # or this many times as much, if it has no postings
-    update_seconds: float = 10.0  # the longest that an update is held back during a backlog
+    update_seconds: tuple[float, float] = (1.5, 10.0)  # how long updates are held in a backlog
     updates_in_flight: int = 2
     express_bytes: int = 64 * 1024  # the largest file that may pass a backlog
     express_per_second: float = 50

@@ -1,5 +1,8 @@
 """How do the terms of many segments get one numbering? Mostly without a Python object for each."""
 
+from collections import defaultdict
+from itertools import count
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
@@ -23,7 +26,7 @@ class Vocabulary:
     """
 
     def __init__(self) -> None:
-        self._ids: dict[bytes, int] = {}
+        self._ids = defaultdict[bytes, int](count().__next__)
         self._keys = np.zeros((1, len(_ODD)), np.uint64)  # by number, from 1. No term's key is 0
         self._table = np.zeros(2, np.int32)
 
@@ -43,10 +46,8 @@ class Vocabulary:
         ids = self._table.take(self._slots(keys))
         differences = (self._keys.take(ids, axis=0) != keys).view(np.uint32).ravel()
         unknown = ((differences > 0) | (sizes > _KEY_BYTES)).nonzero()[0]
-        known, number = len(self), self._ids.setdefault
-        found = np.array(
-            [number(it, len(self._ids)) for it in terms.only(unknown).values()], np.int64
-        )
+        known, spelled = len(self), terms.only(unknown).values()
+        found = np.fromiter(map(self._ids.__getitem__, spelled), np.int64, len(spelled))
         numbers: Array = ids.astype(np.int64) - 1
         numbers[unknown] = found
         self._remember(known, keys[unknown[found >= known]])

@@ -6,22 +6,28 @@ from typing import Any
 import numpy as np
 
 from wordstorm.model.arrays import Array
+from wordstorm.model.documents import BOUNDARY
 from wordstorm.store.connection import Batch
 
 _STRING = b"$%d\r\n%b\r\n"
 _PADDING, _RUN_END = b"\0", b"\1"
 
 
+def strings(values: Array) -> Array:
+    """Pack each of some UTF-8 `values` as one argument."""
+    each = values.tolist()
+    packed = _filled(_STRING + BOUNDARY, [list(map(len, each)), each])
+    return np.array(packed.split(BOUNDARY)[:-1], object)
+
+
 def one_command(verb: str, key: str, members: Array, scores: Array | None = None) -> Batch:
-    """Pack `VERB KEY [SCORE] MEMBER...`, unless there are no members."""
-    batch, values = Batch(), members.tolist()
-    if values:
-        head = b"".join(_STRING % (len(it), it) for it in (verb.encode(), key.encode()))
-        columns, each = [map(len, values), values], 1
+    """Pack `VERB KEY [SCORE] MEMBER...`, unless there are no members. They come from `strings`."""
+    batch, arguments = Batch(), members.tolist()
+    if arguments:
         if scores is not None:
-            columns, each = [_spelled([scores], np.arange(len(scores))), *columns], 2
-        body = _filled(b"%b" * (each - 1) + _STRING, len(values), columns)
-        batch.add_packed(b"*%d\r\n%b%b" % (2 + each * len(values), head, body), 1)
+            arguments = _interleaved([_spelled([scores], np.arange(len(scores))), arguments])
+        head = b"".join(_STRING % (len(it), it) for it in (verb.encode(), key.encode()))
+        batch.add_packed(b"*%d\r\n%b%b" % (2 + len(arguments), head, b"".join(arguments)), 1)
     return batch
 
 
@@ -41,15 +47,19 @@ def commands(
             prefix,
         )
         columns = [arguments.tolist(), key_sizes.tolist(), values, _spelled(numbers, firsts)]
-        batch.add_packed(_filled(template, len(values), columns), len(values))
+        batch.add_packed(_filled(template, columns), len(values))
     return batch
 
 
-def _filled(template: bytes, times: int, columns: Sequence[Any]) -> bytes:
-    values: list[Any] = [None] * (times * len(columns))
+def _filled(template: bytes, columns: Sequence[list[Any]]) -> bytes:
+    return template * len(columns[0]) % tuple(_interleaved(columns))
+
+
+def _interleaved(columns: Sequence[list[Any]]) -> list[Any]:
+    values: list[Any] = [None] * (len(columns[0]) * len(columns))
     for at, column in enumerate(columns):
         values[at :: len(columns)] = column
-    return template * times % tuple(values)
+    return values
 
 
 def _spelled(columns: Sequence[Array], firsts: Array) -> list[bytes]:

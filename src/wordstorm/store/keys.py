@@ -18,9 +18,9 @@ def index_name_for(folder_name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", folder_name).strip("-.")[:100] or "index"
 
 
-def shard_of(term: bytes) -> int:
+def shards_of(terms: list[bytes]) -> bytes:
     """A ticket can outlive the process that issued it, so this is part of the storage format."""
-    return zlib.crc32(term) % SHARDS
+    return bytes([checksum % SHARDS for checksum in map(zlib.crc32, terms)])
 
 
 def dropped(owner: str) -> str:

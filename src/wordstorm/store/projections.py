@@ -57,10 +57,13 @@ def words_transaction(keys: Keys, totals: TotalChanges, postings: PostingChanges
         for id, at in runs(falling.ids)
     ]
     reads = Batch(("HMGET", key, *documents) for key, documents, _ in by_key)
-    reads.extend(bulk.one_command("ZMSCORE", keys.counts, totals.terms))
+    members = bulk.strings(totals.terms)
+    reads.extend(bulk.one_command("ZMSCORE", keys.counts, members))
 
     def writes(before: list[Any]) -> Batch:
-        batch = _change_totals(keys, totals, before.pop()) if len(totals.terms) else Batch()
+        batch = Batch()
+        if len(members):
+            batch = _change_totals(keys, members, totals.changes, before.pop())
         batch.extend(fixed)
         for (key, documents, changes), counts in zip(by_key, before, strict=True):
             after = (int(was or 0) + it for was, it in zip(counts, changes.tolist(), strict=True))
@@ -101,12 +104,12 @@ def apply(client: RedisClient, keys: Keys, tickets: Tickets, transaction: Transa
     client.transact([keys.meta, *mine, *versions], checks, spending)
 
 
-def _change_totals(keys: Keys, totals: TotalChanges, before: list[bytes | None]) -> Batch:
+def _change_totals(keys: Keys, members: Array, changes: Array, before: list[bytes | None]) -> Batch:
     """Write the totals in order of score, which Redis takes faster than a ZINCRBY for each."""
-    after = np.array([float(score or 0) for score in before], np.int64) + totals.changes
+    after = np.array([float(score) if score else 0 for score in before], np.int64) + changes
     emptied, kept = np.split(after.argsort(kind="stable"), [np.count_nonzero(after <= 0)])
-    batch = bulk.one_command("ZREM", keys.counts, totals.terms[emptied])
-    batch.extend(bulk.one_command("ZADD", keys.counts, totals.terms[kept], after[kept]))
+    batch = bulk.one_command("ZREM", keys.counts, members[emptied])
+    batch.extend(bulk.one_command("ZADD", keys.counts, members[kept], after[kept]))
     return batch
 
 

@@ -85,6 +85,9 @@ class Jobs:
     def ready(self) -> int:
         return len(self._ready)
 
+    def has_large(self) -> bool:
+        return bool(self._large)
+
     def next_turn(self) -> tuple[list[bytes], int]:
         """Return the paths of the job that is next, and which of its turns that is, from 1."""
         return self._ready[0].paths, self._ready[0].turns + 1

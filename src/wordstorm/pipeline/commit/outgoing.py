@@ -1,7 +1,7 @@
 """Which updates go to the count bolts next? All that wait are joined, so Redis writes less.
 
 A joined task writes each total once, so during a backlog the updates of new files are held back to
-be joined. Each wait is as long as the backlog has lasted, up to a limit, so the first go at once.
+be joined. Each wait is as long as the backlog has lasted, between two limits.
 """
 
 from collections.abc import Callable
@@ -28,9 +28,9 @@ class Outgoing:
     """The updates that wait for no other."""
 
     def __init__(self, clock: Callable[[], float], tuning: Tuning) -> None:
-        self._clock, self._longest_seconds = clock, tuning.update_seconds
+        self._clock, self._tuning = clock, tuning
         self._waiting: list[PendingUpdate] = []
-        self._backlog_since = self._held_until = clock()
+        self._backlog_since = self._taken_at = clock()
 
     def add(self, pending: PendingUpdate) -> None:
         self._waiting.append(pending)
@@ -45,9 +45,9 @@ class Outgoing:
         """Return the updates for the next task, if any are due."""
         now = self._clock()
         if not in_backlog:
-            self._backlog_since = self._held_until = now
+            self._backlog_since = self._taken_at = now
         due = [it for it in self._waiting if may_add or not it.update.added]
-        if now < self._held_until and not self.is_full():
+        if in_backlog and now < self._held_until() and not self.is_full():
             due = [it for it in due if not it.is_of_new_files]
         taken: list[PendingUpdate] = []
         for pending in due:
@@ -55,8 +55,13 @@ class Outgoing:
                 taken.append(pending)
                 self._waiting.remove(pending)
         if any(it.is_of_new_files for it in taken):
-            self._held_until = now + min(now - self._backlog_since, self._longest_seconds)
+            self._taken_at = now
         return taken
+
+    def _held_until(self) -> float:
+        shortest, longest = self._tuning.update_seconds
+        lasted = self._taken_at - self._backlog_since
+        return self._taken_at + min(max(lasted, shortest), longest)
 
 
 def _is_full(some: list[PendingUpdate]) -> bool:

@@ -45,7 +45,7 @@ class Projector:
         self._filling: dict[tuple[bool, TaskId | None, frozenset[SegmentId]], PendingUpdate] = {}
         self._unrecorded: list[PendingUpdate] = []
         self._outgoing = Outgoing(writer.clock, tuning)
-        self.in_backlog = False  # the spout sets this while more files are ready to be read
+        self.has_more_to_read = False  # the spout sets this
         for id, update in updates.read_all(writer.client, writer.keys).items():
             self.latest_number = update.number
             pending = self._open[id] = PendingUpdate(id, update, fullness=1)  # of unknown size
@@ -182,8 +182,9 @@ class Projector:
             for pending in new:
                 updates.record(self._writer, pending.id, pending.update)
                 self._schedule(pending)
+        in_backlog = self.has_more_to_read or self._dispatcher.in_flight("block") > 0
         while self._dispatcher.in_flight("update") < self._tuning.updates_in_flight:
-            some = self._outgoing.take(in_backlog=self.in_backlog, may_add=not self._writer.is_full)
+            some = self._outgoing.take(in_backlog=in_backlog, may_add=not self._writer.is_full)
             if not some:
                 break
             self._submit(some)

@@ -86,11 +86,12 @@ class Stager:
         self._jobs.hold(text.file)
         return piece
 
-    def seal(self, *, more_to_come: bool) -> None:
+    def seal(self, pieces_to_come: float = 0) -> None:
         """Under load a block is filled before it goes, unless the bolts would stand idle.
 
-        Redis is written to once for each word of a block, so fewer blocks are less work. A scrap
-        of one waits a little even for idle bolts, because it costs a merge too.
+        Each block has a dictionary, so fewer blocks are less work. A scrap of one waits a little
+        even for idle bolts, because it costs a merge too. The last blocks of a backlog each take
+        half of what is left, so that the bolts finish together.
         """
         if self._express.pieces:
             self._submit(self._express, express=True)
@@ -100,7 +101,9 @@ class Stager:
         is_scrap = is_young and block.size < tuning.block_bytes // _SCRAPS_TO_A_BLOCK
         in_flight = self._dispatcher.in_flight
         bolts_have_work = tuning.shares_bolts or in_flight("block") or in_flight("update") > 1
-        may_wait = more_to_come and not self.is_full() and (is_scrap or bolts_have_work)
+        has_half = len(block.pieces) >= pieces_to_come and block.size >= tuning.segment_bytes
+        may_grow = pieces_to_come and not (self.is_full() or has_half)
+        may_wait = may_grow and (is_scrap or bolts_have_work)
         if self._bulk.pieces and not may_wait:
             self._submit(self._bulk, express=False)
             self._bulk = PendingBlock()

@@ -63,11 +63,11 @@ class Identifier:
                 self._lifecycle.set_departure(own, None)
             return Identity(own)
         arrival = self._tracker.new_version(item, reading.status, found.content)
-        if not self.may_have_ancestor(arrival):
-            return Identity(self._lifecycle.create(item.path, arrival))
         relatives = self._relatives(arrival)
         # A generation can be deleted before any verdict, so what it begins with is noted now.
         sizes = self._lifecycle.lookups.departed_sizes(arrival)
+        if not (relatives or sizes):
+            return Identity(self._lifecycle.create(item.path, arrival))
         found, kept_lines = yield from self._read_again(arrival, relatives, sizes, reading, found)
         held = [it for it in relatives if found.begins_with(it.content)]
         departed = self._lifecycle.lookups.departed_digests

@@ -48,17 +48,20 @@ class BatchReader:
 
     def begin(self, batch: Batch) -> Batch:
         """Start one job for the files that can go together, and return the others."""
-        files, likely, others = list[_NewFile](), Batch(), Batch()
+        likely, suffixes, others = Batch(), list[str](), Batch()
         for item, status in batch:
             if item.path not in self._jobs:
                 self._identifier.follow_move(item, status)
-            if self._seems_new_and_small(item, status):
+            suffix = suffix_of(display(item.path))
+            if self._seems_new_and_small(item, status) and suggests_one_text(suffix):
                 likely.append((item, status))
+                suffixes.append(suffix)
             else:
                 others.append((item, status))
+        files = list[_NewFile]()
         texts = read_all([(self._prefix + item.path, status) for item, status in likely])
-        for (item, status), data in zip(likely, texts, strict=True):
-            if data is not None and (file := self._stage(item, status, data)):
+        for (item, status), suffix, data in zip(likely, suffixes, texts, strict=True):
+            if data is not None and (file := self._stage(item, status, suffix, data)):
                 files.append(file)
             else:
                 others.append((item, status))
@@ -73,9 +76,11 @@ class BatchReader:
             return False
         if status.st_size > tuning.checkpoint_bytes and self._tracker.may_be_log(path):
             return False  # it is likely to grow
-        return status.st_size <= tuning.piece_bytes and suggests_one_text(suffix_of(display(path)))
+        return status.st_size <= tuning.piece_bytes
 
-    def _stage(self, item: PendingPath, status: os.stat_result, data: bytes) -> _NewFile | None:
+    def _stage(
+        self, item: PendingPath, status: os.stat_result, suffix: str, data: bytes
+    ) -> _NewFile | None:
         path = item.path
         content = content_of(data, samples=self._tracker.may_be_log(path))
         version = self._tracker.new_version(self._tracker.as_read(item, status), status, content)
@@ -85,7 +90,7 @@ class BatchReader:
         self._jobs.lock(record.id)
         self._lifecycle.begin(record, status)
         raw = RawPiece(_UNKNOWN_LAYOUT, 1, data)
-        text = PieceText(record.id, 0, 0, time.time(), False, raw, suffix=suffix_of(display(path)))
+        text = PieceText(record.id, 0, 0, time.time(), False, raw, suffix=suffix)
         piece = self._owner.stager.add(text, PieceRecord(0, 1, 0, b"", text.arrived), express=False)
         return _NewFile(item, status, record, piece)
 

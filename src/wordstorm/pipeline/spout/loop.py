@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from wordstorm.model.clock import steady_time
 from wordstorm.model.errors import FullError, LeaseError, StoreError, WordstormError
@@ -35,9 +35,13 @@ _LONGEST_BACKOFF_SECONDS = 2.0
 _LOADING_SLICE_SECONDS = 1.0
 _LONGEST_STEP_SECONDS = 40  # Storm ends a spout that is silent for 30
 
-_Active = tuple[Owner, Reconciler, Requests]
-
 log = logging.getLogger(__name__)
+
+
+class _Active(NamedTuple):
+    owner: Owner
+    reconciler: Reconciler
+    requests: Requests
 
 
 class SpoutLoop:
@@ -99,13 +103,15 @@ class SpoutLoop:
     def on_ack_or_fail(self, task: TaskId) -> None:
         with self._keeper.working(_LONGEST_STEP_SECONDS), self._recovering():
             if self._active:
-                self._active[0].dispatcher.on_ack_or_fail(task)
+                self._active.owner.dispatcher.on_ack_or_fail(task)
                 self._has_news = True
 
     @property
     def has_work(self) -> bool:
         active = self._active
-        return self._has_news or bool(active and active[1].is_busy and active[0].is_ready)
+        return self._has_news or bool(
+            active and active.reconciler.is_busy and active.owner.is_ready
+        )
 
     def rest(self, at_most: float = _IDLE_SECONDS) -> None:
         """Sleep until there may be something to do."""
@@ -114,11 +120,11 @@ class SpoutLoop:
             return
         if not self.has_work:
             # Acks arrive only while the spout is awake, and a young task's is due sooner.
-            age = self._active[0].dispatcher.youngest_seconds()
+            age = self._active.owner.dispatcher.youngest_seconds()
             # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
             latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
-            if self._active[2].are_open:
-                at_most = latest
+            if self._active.requests.are_open:
+                at_most = latest / 4 if self._active.reconciler.is_awaited else latest
             self._watch.wait(at_most if age is None else min(_SOONEST_SECONDS + age / 8, latest))
 
     def pause(self) -> None:
@@ -173,7 +179,7 @@ class SpoutLoop:
                 owner = Owner(writer, settings, meta.icu, self._tuning, holds_all=holds_all)
                 reconciler = Reconciler(root, owner, watch, parts, self._find_by_date)
                 reconciler.link = path_bytes(config.link or config.folder)
-                return owner, reconciler, Requests(owner, reconciler)
+                return _Active(owner, reconciler, Requests(owner, reconciler))
 
         # In another thread, since a large ledger takes longer than the spout may be silent.
         self._keeper.keep(writer)
@@ -227,5 +233,5 @@ class SpoutLoop:
 
     def _forget(self) -> None:
         if self._active:
-            self._active[1].close()
+            self._active.reconciler.close()
         self._active = self._loading = None

@@ -1,5 +1,6 @@
 """What must be done to make Redis agree with the folder, and in what order?"""
 
+import math
 import os
 import stat
 import time
@@ -80,7 +81,7 @@ class Reconciler:
         self._begin_express()
         if self._owner.has_express_to_send():  # send it before reading more of a backlog
             self.is_busy = True
-            self._owner.stager.seal(more_to_come=True)
+            self._owner.stager.seal(math.inf)
             return
         # Storm is not heard during a step, so steps are short while someone is waiting.
         seconds = self._tuning.step_seconds / (10 if self._owner.dispatcher.has_express() else 1)
@@ -88,8 +89,8 @@ class Reconciler:
         working = self._work(time.monotonic() + seconds)
         judging = self._judge(is_idle=not (scanning or working))
         self.is_busy = scanning or working or judging
-        self._owner.stager.seal(more_to_come=working)
-        self._owner.projector.in_backlog = self._pending.has_due() or self._jobs.ready() > 0
+        self._owner.stager.seal(self._pieces_to_come() if working else 0)
+        self._owner.projector.has_more_to_read = self._pending.has_due() or self._jobs.ready() > 0
 
     def close(self) -> None:
         self._jobs.close()
@@ -138,6 +139,10 @@ class Reconciler:
         if (more := len(found) - _LISTED_PROBLEMS) > 0:
             found[_LISTED_PROBLEMS:] = [f"and {more:,} more problems"]
         return found
+
+    def _pieces_to_come(self) -> float:
+        """A small file is one piece, and a large one may be any number."""
+        return math.inf if self._jobs.has_large() else len(self._pending) + self._jobs.ready()
 
     def _judge(self, *, is_idle: bool) -> bool:
         """See to the text that has departed, and say whether more could be done at once."""

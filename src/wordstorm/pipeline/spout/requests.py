@@ -10,7 +10,7 @@ from wordstorm.pipeline.spout.reconcile import Reconciler
 from wordstorm.store import signals
 from wordstorm.store.signals import Answer, Request
 
-_POLL_SECONDS, _POLL_SECONDS_IN_BACKLOG = 0.05, 0.5
+_POLL_SECONDS, _POLL_SECONDS_IN_BACKLOG = 0.01, 0.5
 _BACKLOG_FILES = 200  # which a request would have to wait for anyway
 
 
