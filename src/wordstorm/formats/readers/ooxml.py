@@ -20,7 +20,7 @@ from wordstorm.model.documents import Document, Parsed, utf8
 from wordstorm.model.settings import Settings
 
 # A Fallback repeats the Choice before it, and a fld is a slide's number or date.
-_UNREAD = {"del", "moveFrom", "rt", "Fallback", "pPr", "fld", "hdr", "ftr"}
+_UNREAD = {"del", "moveFrom", "rt", "Fallback", "pPr", "rPr", "fld", "hdr", "ftr"}
 _SPACES = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "sym": " "}
 _BLOCKS = {"p", "oMath", "num", "den", "sub", "sup"}
 _ASIDES = ("diagramData", "footnotes", "endnotes", "notesSlide")
@@ -90,10 +90,16 @@ def _text(root: Element) -> str:
     for element in root.iter():
         element.text, element.tail = element.text if element.tag == "t" else None, None
     for run in root.iter("r"):
-        raised = (it for it in run.iterfind("rPr/vertAlign") if "superscript" in it.attrib.values())
-        for text in run.iterfind("t") if any(True for _ in raised) else ():
-            text.text = apart_if_number(text.text)
+        if _is_raised(run):
+            for text in run.findall("t"):
+                text.text = apart_if_number(text.text)
     return as_lines(flow(root, _spacing))
+
+
+def _is_raised(run: Element) -> bool:
+    style = run.find("rPr")
+    alignment = None if style is None else style.find("vertAlign")
+    return alignment is not None and "superscript" in alignment.attrib.values()
 
 
 def _spacing(element: Element, follows_text: bool) -> tuple[str, str] | None:
