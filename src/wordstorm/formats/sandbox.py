@@ -31,7 +31,7 @@ from wordstorm.model.settings import Settings
 
 Outcome = Parsed | Exception
 
-_CHILDREN = min(os.cpu_count() or 1, 2)  # at work for one caller
+_CHILDREN = 2  # that are kept: one for a block, and one for a small file that passes it
 _BATCH_BYTES = 256 * 1024
 _BATCHES_AHEAD = 16
 _PAUSE_SECONDS = 0.02
@@ -188,11 +188,11 @@ def parse_each(
 
     A plain piece is parsed only by that call, and in this process. The sandbox works ahead.
     """
-    threads = ThreadPoolExecutor(_CHILDREN)
+    thread = ThreadPoolExecutor(1)
 
     def begin(batch: list[RawPiece]) -> RawPiece | Future[list[Outcome]]:
         if formats()[batch[0].layout.format].is_sandboxed:
-            return threads.submit(_parse_batch, batch, settings)
+            return thread.submit(_parse_batch, batch, settings)
         return batch[0]
 
     begun = map(begin, _batches(pieces))
@@ -207,7 +207,7 @@ def parse_each(
                 yield from (partial(_given, it) for it in first.result())
             ahead.extend(islice(begun, 1))
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+        thread.shutdown(wait=False, cancel_futures=True)
 
 
 def _given(outcome: Outcome) -> Parsed:

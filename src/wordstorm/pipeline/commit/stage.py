@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from wordstorm.formats.registry import formats
 from wordstorm.model.files import PieceRecord
 from wordstorm.model.ids import FileId, TaskId, new_task_id
 from wordstorm.model.receipts import Opened, PieceError
@@ -17,8 +16,6 @@ from wordstorm.store.writer import Writer
 
 _SCRAPS_TO_A_BLOCK = 32
 _PART_BYTES = 512 * 1024
-# Documents are mostly fonts and pictures, and a bolt's parsers need several to share between them.
-_BINARY_BYTES_TO_ONE = 2
 
 
 @dataclass(eq=False, slots=True)
@@ -74,13 +71,18 @@ class Stager:
         block, most = self._bulk, self._tuning
         return block.size >= most.block_bytes or len(block.pieces) >= most.block_pieces
 
+    def has_half(self, pieces_to_come: float) -> bool:
+        """A backlog's last blocks each take half of what is left, so the bolts finish together."""
+        block = self._bulk
+        return len(block.pieces) >= pieces_to_come and block.size >= self._tuning.segment_bytes
+
     def add(self, text: PieceText, record: PieceRecord, *, express: bool) -> StagedPiece:
         block, piece = self._express if express else self._bulk, StagedPiece(text.file, record)
         block.begun_at = block.begun_at if block.pieces else self._writer.clock()
         block.pieces.append(piece)
         block.unpacked.append(text)
         block.unpacked_bytes += len(text.raw.data)
-        block.size += _weight(text)
+        block.size += len(text.raw.data)
         if block.unpacked_bytes >= _PART_BYTES:
             block.pack_part()
         self._jobs.hold(text.file)
@@ -90,8 +92,7 @@ class Stager:
         """Under load a block is filled before it goes, unless the bolts would stand idle.
 
         Each block has a dictionary, so fewer blocks are less work. A scrap of one waits a little
-        even for idle bolts, because it costs a merge too. The last blocks of a backlog each take
-        half of what is left, so that the bolts finish together.
+        even for idle bolts, because it costs a merge too.
         """
         if self._express.pieces:
             self._submit(self._express, express=True)
@@ -100,9 +101,9 @@ class Stager:
         is_young = self._writer.clock() - block.begun_at < tuning.scrap_seconds
         is_scrap = is_young and block.size < tuning.block_bytes // _SCRAPS_TO_A_BLOCK
         in_flight = self._dispatcher.in_flight
-        bolts_have_work = tuning.shares_bolts or in_flight("block") or in_flight("update") > 1
-        has_half = len(block.pieces) >= pieces_to_come and block.size >= tuning.segment_bytes
-        may_grow = pieces_to_come and not (self.is_full() or has_half)
+        all_have_blocks = in_flight("block") >= tuning.split_bolts
+        bolts_have_work = tuning.shares_bolts or all_have_blocks or in_flight("update") > 1
+        may_grow = pieces_to_come and not (self.is_full() or self.has_half(pieces_to_come))
         may_wait = may_grow and (is_scrap or bolts_have_work)
         if self._bulk.pieces and not may_wait:
             self._submit(self._bulk, express=False)
@@ -137,9 +138,3 @@ class Stager:
         block.pack_part()
         segments.open_task(self._writer, id, encode_block(Block(*self._rules, block.parts)))
         self._dispatcher.submit(id, "block", finish, express=express)
-
-
-def _weight(text: PieceText) -> int:
-    format, size = formats()[text.raw.layout.format], len(text.raw.data)
-    is_document = format.is_binary and not format.needs_unpacking
-    return size // _BINARY_BYTES_TO_ONE if is_document else size

@@ -187,7 +187,7 @@ class Reconciler:
                     self._jobs.take_turn()
             elif not began_any and not self._begin_batch():
                 return False
-            if time.monotonic() >= deadline:
+            if time.monotonic() >= deadline or self._owner.stager.has_half(self._pieces_to_come()):
                 return True
         return self._owner.stager.is_full()
 
