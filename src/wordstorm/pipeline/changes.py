@@ -40,9 +40,9 @@ class Changes:
         words, is_wanted = self._words, np.zeros(SHARDS, np.bool_)
         is_wanted[shards] = True
         is_own = is_wanted.take(words.shards)
-        changed = (is_own & (words.totals != 0)).nonzero()[0].tolist()
+        ids = (is_own & (words.totals != 0)).nonzero()[0]
         # Redis orders equal totals by term, and takes them faster if they come that way.
-        ids = np.array(sorted(changed, key=words.terms.__getitem__), np.int64)
+        ids = ids[words.terms[ids].argsort(kind="stable")]
         return TotalChanges(words.terms[ids], words.totals[ids]), self._postings(is_own)
 
     @cached_property

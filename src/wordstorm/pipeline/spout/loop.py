@@ -118,14 +118,18 @@ class SpoutLoop:
         if self._active is None or self._watch is None:
             time.sleep(0 if self._loading else at_most)
             return
-        if not self.has_work:
-            # Acks arrive only while the spout is awake, and a young task's is due sooner.
-            age = self._active.owner.dispatcher.youngest_seconds()
-            # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
-            latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
-            if self._active.requests.are_open:
-                at_most = latest / 4 if self._active.reconciler.is_awaited else latest
-            self._watch.wait(at_most if age is None else min(_SOONEST_SECONDS + age / 8, latest))
+        if self.has_work:
+            return
+        owner, reconciler, requests = self._active
+        # Where spouts share the bolts, the others' tasks keep those busy meanwhile.
+        latest = min(_LATEST_SECONDS * (self.partitions or 1), at_most)
+        # Acks arrive only while the spout is awake, and a young task's is due sooner.
+        if (age := owner.dispatcher.youngest_seconds()) is not None:
+            soonest = _SOONEST_SECONDS if owner.dispatcher.has_express() else latest / 2
+            at_most = min(soonest + age / 8, latest)
+        elif requests.are_open:
+            at_most = latest / 4 if reconciler.is_awaited else latest
+        self._watch.wait(at_most)
 
     def pause(self) -> None:
         """Let go of the index, until the next `step`."""
