@@ -56,14 +56,14 @@ def contest(results: dict[str, Any]) -> str:
     rows, speeds = [], rates(results)
     for name, laps in results["contest"].items():
         seconds, each = _median(laps, "seconds"), sorted(lap["seconds"] for lap in laps)
-        spread = f"{each[0]:.1f} to {each[-1]:.1f}" if len(each) > 1 else ""
+        spread = f"{each[0]:.2f} to {each[-1]:.2f}" if len(each) > 1 else ""
         whole = seconds + _median(laps, "start_up_seconds")
         speed = f"{float(f'{speeds[name]:.3g}'):,.0f}"
         rows.append(
             [
                 name,
                 f"{laps[0]['words']:,}",
-                f"{seconds:.1f}",
+                f"{seconds:.2f}",
                 spread,
                 f"{whole:.1f}",
                 speed,

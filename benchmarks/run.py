@@ -76,7 +76,7 @@ def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--laps", type=int, default=3, help="of the contest; the median counts")
+    parser.add_argument("--laps", type=int, default=3, help="at least; the median counts")
     parser.add_argument(
         "--only", action="append", metavar="PART", help="keep the others' last figures"
     )
@@ -115,7 +115,7 @@ def main() -> None:
     for name in options.only or names:
         is_contest = name == "contest"
         results[name] = (
-            run_contest(text, options.laps, directory)
+            run_contest(text, options.laps + 2, directory)
             if is_contest
             else in_scratch(name, *parts[name])
         )
