@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from wordstorm.model.errors import WordstormError
 from wordstorm.model.versions import Departure
-from wordstorm.pipeline.commit.forget import forget, meant_by
+from wordstorm.pipeline.commit.forget import forget, may_mean
 from wordstorm.pipeline.inline import InlineRun
 from wordstorm.source.paths import display
 from wordstorm.store.client import RedisClient
@@ -21,9 +21,8 @@ def forget_while_stopped(client: RedisClient, keys: Keys, paths: list[str]) -> l
         owner, folder = run.owner, run.meta.folder
         # No spout has seen what was deleted since the last one stopped.
         for record in list(owner.ledger.files.values()) if os.path.isdir(folder) else ():
-            is_named = any(meant_by(it, [(display(record.name), record)]) for it in paths)
             if (
-                is_named
+                may_mean(paths, display(record.name))
                 and record.is_in_place
                 and not os.path.lexists(os.path.join(folder, record.path))
             ):

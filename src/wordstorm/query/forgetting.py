@@ -2,7 +2,7 @@
 
 from wordstorm.admin.forget import forget_while_stopped
 from wordstorm.model.errors import WordstormError
-from wordstorm.pipeline.commit.forget import meant_by, refusal
+from wordstorm.pipeline.commit.forget import may_mean, meant_by, refusal
 from wordstorm.query import waiting
 from wordstorm.source.paths import display
 from wordstorm.store.partitions import IndexReader
@@ -21,8 +21,9 @@ def forget(reader: IndexReader, paths: list[str]) -> list[str]:
         forgotten = sorted(
             name for it, own in each for name in forget_while_stopped(it.client, it.keys, own)
         )
-    if in_place := [it for it in paths if not meant_by(it, [(name, name) for name in forgotten])]:
-        raise refusal(in_place[0], exists=True)
+    for path in paths:
+        if not any(may_mean([path], name) for name in forgotten):
+            raise refusal(path, exists=True)
     return forgotten
 
 

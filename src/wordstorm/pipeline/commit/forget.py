@@ -26,9 +26,7 @@ def forget(
     """
     if not wanted:
         return
-    yield from owner.ledger.recall(
-        lambda it: any(meant_by(path, [(display(it.name), it)]) for path in wanted)
-    )
+    yield from owner.ledger.recall(lambda it: may_mean(wanted, display(it.name)))
     records = _to_forget(owner.ledger, wanted, lenient)
     for some in batches(sorted(records, key=lambda it: display(it.name)), _FILES_AT_ONCE):
         for record in some:
@@ -52,11 +50,16 @@ def _to_forget(ledger: Ledger, wanted: list[str], lenient: bool) -> list[FileRec
 
 def meant_by(path: str, named: list[tuple[str, T]]) -> list[T]:
     """A path means the file of just that name, or else a folder or a glob."""
-    return [it for name, it in named if name == path] or [
-        it
-        for name, it in named
-        if name.startswith(path.rstrip("/") + "/") or fnmatchcase(name, path)
-    ]
+    exact = [it for name, it in named if name == path]
+    return exact or [it for name, it in named if may_mean([path], name)]
+
+
+def may_mean(paths: list[str], name: str) -> bool:
+    """Is any of `paths` that name, a folder above it, or a glob that matches it?"""
+    return any(
+        name == path or name.startswith(path.rstrip("/") + "/") or fnmatchcase(name, path)
+        for path in paths
+    )
 
 
 def refusal(path: str, *, exists: bool) -> WordstormError:
