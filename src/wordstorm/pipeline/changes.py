@@ -2,94 +2,112 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from wordstorm.model.arrays import Array, joined, ranges, run_starts, starts_of, sum_by
+from wordstorm.model.ids import SegmentId
 from wordstorm.segment.columns import Source
 from wordstorm.segment.reader import Postings, Segment, open_segments
-from wordstorm.segment.vocabulary import TermSums
 from wordstorm.store.keys import SHARDS, shards_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
 from wordstorm.store.updates import Update
 
 
 class _Part(NamedTuple):
-    """The postings that one segment adds or takes out."""
+    """What one segment adds or takes out."""
 
     segment: Segment
     sign: int
-    terms: Array  # each one's place among those of the whole update
-    postings: Postings
-
-
-class _Words(NamedTuple):
     terms: Array
     shards: Array  # by term, like the next
     totals: Array
-    parts: list[_Part]  # none if the update is only for totals
+    postings: Postings | None  # None if the update is only for totals
+
+
+class _Share(NamedTuple):
+    """The terms of a part that are in some shards."""
+
+    part: _Part
+    own: Array  # their places in the part
+    ids: Array  # and among the terms of all parts
 
 
 class Changes:
+    """The segments are read once. Their terms are brought together a shard at a time."""
+
     def __init__(self, update: Update, source: Source, pause: Callable[[], None]) -> None:
         self._update, self._pause = update, pause
         self._segments = {it.id: it for it in open_segments(update.segments(), source)}
 
     def words(self, shards: list[int]) -> tuple[TotalChanges, PostingChanges]:
-        words, is_wanted = self._words, np.zeros(SHARDS, np.bool_)
+        terms, shares = self._shares(shards)
+        totals = np.zeros(len(terms), np.int64)
+        for part, own, ids in shares if self._update.totals else ():
+            totals[ids] += part.sign * part.totals[own]
+        changed = totals.nonzero()[0]
+        return TotalChanges(terms[changed], totals[changed]), self._postings(terms, shares)
+
+    def _shares(self, shards: list[int]) -> tuple[Array, list[_Share]]:
+        """The terms are sorted, since Redis orders equal totals so, and then takes them faster."""
+        is_wanted = np.zeros(SHARDS, np.bool_)
         is_wanted[shards] = True
-        is_own = is_wanted.take(words.shards)
-        ids = (is_own & (words.totals != 0)).nonzero()[0]
-        # Redis orders equal totals by term, and takes them faster if they come that way.
-        ids = ids[words.terms[ids].argsort(kind="stable")]
-        return TotalChanges(words.terms[ids], words.totals[ids]), self._postings(is_own)
+        owns = [is_wanted.take(part.shards).nonzero()[0] for part in self._parts]
+        each = [part.terms[own].tolist() for part, own in zip(self._parts, owns, strict=True)]
+        terms = sorted(dict.fromkeys(chain.from_iterable(each)))
+        id_of = dict(zip(terms, count())).__getitem__
+        ids = (np.fromiter(map(id_of, it), np.int64, len(it)) for it in each)
+        return np.array(terms, object), list(map(_Share, self._parts, owns, ids))
 
     @cached_property
-    def _words(self) -> _Words:
-        update, sums, parts = self._update, TermSums(), []
+    def _parts(self) -> list[_Part]:
+        update, parts = self._update, []
         for sign, pieces in ((1, update.added), (-1, update.removed)):
             for id, places in pieces.items():
-                segment = self._segments[id]
-                if len(places) == len(segment.pieces) and not update.postings:
-                    totals = segment.frequencies()[:, 1].astype(np.int64)
-                    sums.count(segment.terms(), sign * totals)
-                else:
-                    used, postings = _postings_of(segment, places)
-                    totals = np.add.reduceat(postings.counts, starts_of(postings.sizes), dtype=int)
-                    terms = sums.count(segment.terms(used), sign * totals)
-                    if update.postings:
-                        parts.append(_Part(segment, sign, terms, postings))
+                parts.append(self._part(self._segments[id], sign, places))
                 self._pause()
-        spelled = sums.terms()
-        shards = np.frombuffer(shards_of(spelled), np.uint8)
-        return _Words(np.array(spelled, object), shards, sums.sums()[0] * update.totals, parts)
+        return parts
+
+    def _part(self, segment: Segment, sign: int, places: list[int]) -> _Part:
+        used, postings = None, None
+        if len(places) == len(segment.pieces) and not self._update.postings:
+            totals = segment.frequencies()[:, 1].astype(np.int64)
+        else:
+            used, postings = _postings_of(segment, places)
+            totals = np.add.reduceat(postings.counts, starts_of(postings.sizes), dtype=int)
+        terms = segment.strings("terms") if used is None else segment.terms(used).values()
+        shards = np.frombuffer(shards_of(terms), np.uint8)
+        postings = postings if self._update.postings else None
+        return _Part(segment, sign, np.array(terms, object), shards, totals, postings)
 
     @cached_property
-    def _documents(self) -> tuple[Array, list[Array]]:
-        """Return the ids of the documents in order, and for each part its rows' places in those."""
-        each = [part.segment.document_ids() for part in self._words.parts]
-        ids = np.sort(joined(each), kind="stable")
-        return ids, [ids.searchsorted(it) for it in each]
+    def _documents(self) -> tuple[Array, dict[SegmentId, Array]]:
+        """Return the ids of the documents in order, and each segment's rows as places in those."""
+        each = {it.segment.id: it.segment.document_ids() for it in self._parts if it.postings}
+        ids = np.sort(joined(list(each.values())), kind="stable")
+        return ids, {segment: ids.searchsorted(it) for segment, it in each.items()}
 
-    def _postings(self, is_wanted: Array) -> PostingChanges:
+    def _postings(self, terms: Array, shares: list[_Share]) -> PostingChanges:
         # A term and a document are sorted as one number. An id would leave too few bits for the
         # term, so a document goes by its place.
         ids, places = self._documents
         bits, pairs, changes = len(ids).bit_length(), [], []
-        for (_, sign, terms, postings), of_rows in zip(self._words.parts, places, strict=True):
-            own = is_wanted.take(terms).nonzero()[0]
-            sizes = postings.sizes[own].astype(np.int64)
-            chosen = ranges(starts_of(postings.sizes)[own], sizes)
-            pairs.append(terms[own].repeat(sizes) << bits | of_rows[postings.rows[chosen]])
-            changes.append(sign * postings.counts[chosen].astype(np.int64))
+        for part, own, term_ids in shares:
+            if postings := part.postings:
+                sizes = postings.sizes[own].astype(np.int64)
+                chosen = ranges(starts_of(postings.sizes)[own], sizes)
+                documents = places[part.segment.id][postings.rows[chosen]]
+                pairs.append(term_ids.repeat(sizes) << bits | documents)
+                changes.append(part.sign * postings.counts[chosen].astype(np.int64))
         distinct, sums = sum_by(joined(pairs), joined(changes))
         distinct, sums = distinct[sums != 0], sums[sums != 0]
         documents = ids.take(distinct & (1 << bits) - 1)
         # A record is added once, whole, so only a file's own document can have postings already.
         old = [file for file, change in self._update.files.items() if not change.is_new]
         is_new = (sums > 0) & ~np.isin(documents, old)
-        return PostingChanges(self._words.terms, distinct >> bits, documents, sums, is_new)
+        return PostingChanges(terms, distinct >> bits, documents, sums, is_new)
 
     def names(self) -> dict[int, str | None]:
         """Return each document's name, or None for one that is no more."""
