@@ -28,12 +28,9 @@ class TaskBolt(Guarded, Bolt):
         keys = Keys(self._index, tag)
         return self._client.at(keys), keys
 
-    def handle(self, *tuples: Tuple) -> None:
+    def handle(self, tuples: list[Tuple]) -> None:
+        """It is given one tuple, and may add others that it has handled with that."""
         raise NotImplementedError
-
-    def batch(self, first: Tuple) -> list[Tuple]:
-        """Return the tuples to handle together."""
-        return [first]
 
     def may_pass(self, values: list[Any]) -> bool:
         """Say whether a tuple is so quickly done, or so eagerly awaited, that it goes first."""
@@ -55,9 +52,9 @@ class TaskBolt(Guarded, Bolt):
                 self._is_paused = False
 
     def process(self, tup: Tuple) -> None:
-        tuples, settle = self.batch(tup), self.ack
+        tuples, settle = [tup], self.ack
         try:
-            self.handle(*tuples)
+            self.handle(tuples)
         except Exception as error:
             # Others' messages are left out, because they may quote the user's text.
             cause = str(error) if isinstance(error, WordstormError) else type(error).__name__

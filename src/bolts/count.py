@@ -17,12 +17,10 @@ class CountBolt(TaskBolt):
     def may_pass(self, values: list[Any]) -> bool:
         return bool(ShardTuple(*values).express)
 
-    def batch(self, first: Tuple) -> list[Tuple]:
-        """The shards of one task that are waiting here are applied together."""
-        tuples, rest = [first], list(first.values[1:])
-        while (waiting := self.inbox.peek()) and waiting["tuple"][1:] == rest:
+    def handle(self, tuples: list[Tuple]) -> None:
+        """The shards of one task that have come by the time it is read are applied together."""
+        first = ShardTuple(*tuples[0].values)
+        self._counter.read_ahead(first)
+        while (waiting := self.inbox.peek()) and tuple(waiting["tuple"][1:]) == first[1:]:
             tuples.append(self.read_tuple())
-        return tuples
-
-    def handle(self, *tuples: Tuple) -> None:
         self._counter.handle([ShardTuple(*tup.values) for tup in tuples])

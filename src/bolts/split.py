@@ -25,7 +25,7 @@ class SplitBolt(TaskBolt):
     def may_pass(self, values: list[Any]) -> bool:
         return not TaskTuple(*values).is_long
 
-    def handle(self, *tuples: Tuple) -> None:
+    def handle(self, tuples: list[Tuple]) -> None:
         (tup,) = tuples
         for share in self._splitter(tup.values.tag).handle(TaskTuple(*tup.values)):
             self.emit(list(share), anchors=[tup])

@@ -1,7 +1,9 @@
 """Step three, the count bolts': give some shards of the public keys what an update owes them."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 
 from wordstorm.model.errors import SegmentError
@@ -15,6 +17,7 @@ from wordstorm.store.projections import Tickets
 from wordstorm.store.segments import SegmentSource
 
 _REMEMBERED_TASKS = 3  # one bolt has several shards of each
+_AT_ONCE = 2
 
 
 class ShardCounter:
@@ -26,6 +29,11 @@ class ShardCounter:
         """`partition` gives the one that has a tag. Long work calls `pause` now and then."""
         self._partition, self._pause = cache(partition), pause
         self._changes = lru_cache(_REMEMBERED_TASKS)(self._read)
+        self._threads, self._running = ThreadPoolExecutor(_AT_ONCE), deque[Future[None]]()
+
+    def read_ahead(self, share: ShardTuple) -> None:
+        with suppress(_ClosedError, SegmentError):  # which `handle` deals with
+            self._changes(share.tag, share.update)
 
     def handle(self, shares: Sequence[ShardTuple]) -> None:
         """Apply some shards of one task. It is safe any number of times, and in any order."""
@@ -35,20 +43,22 @@ class ShardCounter:
             changes, after = self._changes(tag, task)
 
             def prepare(some: list[int]) -> Callable[[], None]:
-                if some == [NAMES_SHARD]:
-                    transaction = projections.names_transaction(keys, changes.names())
-                else:
-                    transaction = projections.words_transaction(keys, *changes.words(some))
+                transaction = projections.NOTHING
+                if of_words := [it for it in some if it != NAMES_SHARD]:
+                    transaction = projections.words_transaction(keys, *changes.words(of_words))
+                if NAMES_SHARD in some:
+                    transaction = projections.with_names(keys, transaction, changes.names())
                 tickets = Tickets(ids, some, after)
                 return partial(projections.apply, client, keys, tickets, transaction)
 
-            if NAMES_SHARD in shards:
+            if express:
+                transaction = prepare(sorted(shards))
+                wait(self._running)  # or else those would have to start again
+                transaction()
+                return
+            if NAMES_SHARD in shards:  # first, so that a posting's document has a name
                 prepare([NAMES_SHARD])()
-            of_words = sorted(shards - {NAMES_SHARD})
-            if express and of_words:
-                prepare(of_words)()
-            else:
-                self._apply_in_turn(prepare([it]) for it in of_words)
+            self._apply_in_turn(prepare([it]) for it in sorted(shards - {NAMES_SHARD}))
         except _ClosedError:
             pass
         except SegmentError as error:
@@ -56,14 +66,19 @@ class ShardCounter:
                 updates.note_damage(client, keys, task, error.segment)
 
     def _apply_in_turn(self, transactions: Iterator[Callable[[], None]]) -> None:
-        """Run each in another thread, while the next is worked out. Pause only between them."""
-        current = next(transactions, None)
-        with ThreadPoolExecutor(1) as thread:
-            while current:
+        """Run them in other threads, so that Redis has one while the next is worked out."""
+        running = self._running
+        try:
+            for transaction in transactions:
+                if len(running) == _AT_ONCE:
+                    running.popleft().result()
                 self._pause()
-                running = thread.submit(current)
-                current = next(transactions, None)
-                running.result()
+                running.append(self._threads.submit(transaction))
+            while running:
+                running.popleft().result()
+        finally:
+            wait(running)
+            running.clear()
 
     def _read(self, tag: str, task: TaskId) -> tuple[Changes, list[TaskId]]:
         """Return the task's changes, and the updates that must be applied before them."""

@@ -36,7 +36,9 @@ class Guarded(Component):
         data = msgspec.json.encode(message)
         try:
             self._to_storm.writelines([data, b"\nend\n"])
-            self._to_storm.flush()
+            # An ack or a sync follows an emit, and Storm is woken once for them all.
+            if message.get("command") != "emit" or message.get("need_task_ids", True):
+                self._to_storm.flush()
         except OSError:
             raise StormWentAwayError from None
 

@@ -47,6 +47,9 @@ class Transaction(NamedTuple):
     writes: Callable[[list[Any]], Batch]  # from the replies to those
 
 
+NOTHING = Transaction(Batch(), lambda _: Batch())
+
+
 def words_transaction(keys: Keys, totals: TotalChanges, postings: PostingChanges) -> Transaction:
     rising = postings.changes > 0
     fixed = _set_postings(keys, postings.only(postings.is_new))
@@ -75,12 +78,16 @@ def words_transaction(keys: Keys, totals: TotalChanges, postings: PostingChanges
     return Transaction(reads, writes)
 
 
-def names_transaction(keys: Keys, names: dict[int, str | None]) -> Transaction:
-    """It names documents, and takes out those whose name is None."""
-    batch = Batch()
-    batch.add_each(("HDEL", keys.names), [id for id, name in names.items() if name is None])
-    batch.add_each(("HSET", keys.names), flat((id, name) for id, name in names.items() if name))
-    return Transaction(Batch(), lambda _: batch)
+def with_names(keys: Keys, transaction: Transaction, names: dict[int, str | None]) -> Transaction:
+    """Have it also name documents, and take out those whose name is None."""
+
+    def writes(before: list[Any]) -> Batch:
+        batch = transaction.writes(before)
+        batch.add_each(("HDEL", keys.names), [id for id, name in names.items() if name is None])
+        batch.add_each(("HSET", keys.names), flat((id, name) for id, name in names.items() if name))
+        return batch
+
+    return Transaction(transaction.reads, writes)
 
 
 def apply(client: RedisClient, keys: Keys, tickets: Tickets, transaction: Transaction) -> None:

@@ -33,7 +33,7 @@ def choose(candidates: Iterable[StoredSegment], tuning: Tuning) -> list[StoredSe
 
 
 class Merger:
-    """Keeps at most one merge on its way."""
+    """Keeps at most one merge on its way, and starts none while a small file is awaited."""
 
     def __init__(self, writer: Writer, manifest: Manifest, dispatcher: Dispatcher, tuning: Tuning):
         self._writer, self._manifest = writer, manifest
@@ -49,7 +49,7 @@ class Merger:
     def step(self) -> None:
         manifest = self._manifest
         self._writer.gather()  # which brings the segments' sizes up to date
-        if self.is_idle() or self.is_merging():
+        if self.is_idle() or self.is_merging() or self._dispatcher.has_express():
             return
         self._looked_at = manifest.changes
         settled = (it for it in manifest.segments.values() if not it.staged and it.live.any())

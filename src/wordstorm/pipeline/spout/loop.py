@@ -30,7 +30,7 @@ from wordstorm.store.keys import Keys
 from wordstorm.store.writer import Writer
 
 _IDLE_SECONDS = 0.2
-_SOONEST_SECONDS, _LATEST_SECONDS = 0.0005, 0.015
+_SOONEST_SECONDS, _LATEST_SECONDS = 0.0002, 0.015
 _LONGEST_BACKOFF_SECONDS = 2.0
 _LOADING_SLICE_SECONDS = 1.0
 _LONGEST_STEP_SECONDS = 40  # Storm ends a spout that is silent for 30
@@ -126,7 +126,7 @@ class SpoutLoop:
         # Acks arrive only while the spout is awake, and a young task's is due sooner.
         if (age := owner.dispatcher.youngest_seconds()) is not None:
             soonest = _SOONEST_SECONDS if owner.dispatcher.has_express() else latest / 2
-            at_most = min(soonest + age / 8, latest)
+            at_most = min(soonest + age / 16, latest)
         elif requests.are_open:
             at_most = latest / 4 if reconciler.is_awaited else latest
         self._watch.wait(at_most)
