@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,8 @@ from wordstorm.model.arrays import Array, joined, ranges, run_starts, starts_of,
 from wordstorm.model.ids import SegmentId
 from wordstorm.segment.columns import Source
 from wordstorm.segment.reader import Postings, Segment, open_segments
+from wordstorm.segment.strings import Strings
+from wordstorm.segment.vocabulary import TermSums
 from wordstorm.store.keys import SHARDS, shards_of
 from wordstorm.store.projections import PostingChanges, TotalChanges
 from wordstorm.store.updates import Update
@@ -21,7 +22,7 @@ class _Part(NamedTuple):
 
     segment: Segment
     sign: int
-    terms: Array
+    terms: Strings
     shards: Array  # by term, like the next
     totals: Array
     postings: Postings | None  # None if the update is only for totals
@@ -43,23 +44,17 @@ class Changes:
         self._segments = {it.id: it for it in open_segments(update.segments(), source)}
 
     def words(self, shards: list[int]) -> tuple[TotalChanges, PostingChanges]:
-        terms, shares = self._shares(shards)
-        totals = np.zeros(len(terms), np.int64)
-        for part, own, ids in shares if self._update.totals else ():
-            totals[ids] += part.sign * part.totals[own]
-        changed = totals.nonzero()[0]
-        return TotalChanges(terms[changed], totals[changed]), self._postings(terms, shares)
-
-    def _shares(self, shards: list[int]) -> tuple[Array, list[_Share]]:
-        """The terms are sorted, since Redis orders equal totals so, and then takes them faster."""
-        is_wanted = np.zeros(SHARDS, np.bool_)
+        is_wanted, sums, shares = np.zeros(SHARDS, np.bool_), TermSums(), []
         is_wanted[shards] = True
-        owns = [is_wanted.take(part.shards).nonzero()[0] for part in self._parts]
-        each = [part.terms[own].tolist() for part, own in zip(self._parts, owns, strict=True)]
-        terms = sorted(dict.fromkeys(chain.from_iterable(each)))
-        id_of = dict(zip(terms, count())).__getitem__
-        ids = (np.fromiter(map(id_of, it), np.int64, len(it)) for it in each)
-        return np.array(terms, object), list(map(_Share, self._parts, owns, ids))
+        for part in self._parts:
+            own = is_wanted.take(part.shards).nonzero()[0]
+            ids = sums.count(part.terms.only(own), part.sign * part.totals[own])
+            shares.append(_Share(part, own, ids))
+        spelled, totals = sums.terms(), sums.sums()[0] * self._update.totals
+        # Redis orders equal totals by term, and takes them faster if they come that way.
+        changed = np.array(sorted(totals.nonzero()[0].tolist(), key=spelled.__getitem__), np.int64)
+        terms = np.array(spelled, object)
+        return TotalChanges(terms[changed], totals[changed]), self._postings(terms, shares)
 
     @cached_property
     def _parts(self) -> list[_Part]:
@@ -77,10 +72,10 @@ class Changes:
         else:
             used, postings = _postings_of(segment, places)
             totals = np.add.reduceat(postings.counts, starts_of(postings.sizes), dtype=int)
-        terms = segment.strings("terms") if used is None else segment.terms(used).values()
-        shards = np.frombuffer(shards_of(terms), np.uint8)
+        terms = segment.terms(used)
+        shards = np.frombuffer(shards_of(terms.values()), np.uint8)
         postings = postings if self._update.postings else None
-        return _Part(segment, sign, np.array(terms, object), shards, totals, postings)
+        return _Part(segment, sign, terms, shards, totals, postings)
 
     @cached_property
     def _documents(self) -> tuple[Array, dict[SegmentId, Array]]:

@@ -16,7 +16,7 @@ from wordstorm.store.keys import NAMES_SHARD, Keys
 from wordstorm.store.projections import Tickets
 from wordstorm.store.segments import SegmentSource
 
-_REMEMBERED_TASKS = 3  # one bolt has several shards of each
+_REMEMBERED_TASKS = 2  # one bolt has several shards of each
 _AT_ONCE = 2
 
 
