@@ -76,7 +76,7 @@ def run_contest(text: Path, laps: int, directory: Path) -> dict[str, list[dict[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--laps", type=int, default=3, help="at least; the median counts")
+    parser.add_argument("--laps", type=int, default=3, help="of each part; a few take more")
     parser.add_argument(
         "--only", action="append", metavar="PART", help="keep the others' last figures"
     )

@@ -29,7 +29,7 @@ class TaskBolt(Guarded, Bolt):
         return self._client.at(keys), keys
 
     def handle(self, tuples: list[Tuple]) -> None:
-        """It is given one tuple, and may add others that it has handled with that."""
+        """`tuples` starts with one. Any that this adds are acked or failed along with it."""
         raise NotImplementedError
 
     def may_pass(self, values: list[Any]) -> bool:

@@ -138,7 +138,7 @@ def _by_table(text: bytes) -> Spans:
 
 
 def _merged(first: Array, second: Array) -> Array:
-    return np.sort(np.concatenate([first, second]), kind="stable")  # which is quick on two runs
+    return np.sort(joined([first, second]), kind="stable")  # which is quick on two runs
 
 
 def _non_ascii_runs(text: bytes) -> Spans:
@@ -155,8 +155,8 @@ def _icu_spans(text: bytes) -> Spans:
     decoded = text.decode()
     characters = np.frombuffer(decoded.encode("utf-32-le"), "<U1")
     edges = np.fromiter(chain([0], segment_ends(decoded)), np.int64)
-    pairs = (characters.view("<u4") > 0xFFFF).nonzero()[0]  # each is two units of UTF-16
-    edges -= (pairs + np.arange(len(pairs))).searchsorted(edges)
+    wide = (characters.view("<u4") > 0xFFFF).nonzero()[0]  # ICU counts each of these as two
+    edges -= (wide + np.arange(len(wide))).searchsorted(edges)
     starts, ends = edges[:-1], edges[1:]
     is_word = np.strings.isalnum(characters[starts])
     doubtful = (~is_word & (ends - starts > 1)).nonzero()[0]

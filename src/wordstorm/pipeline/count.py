@@ -17,7 +17,7 @@ from wordstorm.store.projections import Tickets
 from wordstorm.store.segments import SegmentSource
 
 _REMEMBERED_TASKS = 2  # one bolt has several shards of each
-_AT_ONCE = 2
+_AT_ONCE = 2  # transactions on their way to Redis. A small file has to wait for them all
 
 
 class ShardCounter:
@@ -53,7 +53,7 @@ class ShardCounter:
 
             if express:
                 transaction = prepare(sorted(shards))
-                wait(self._running)  # or else those would have to start again
+                wait(self._running)  # a write to their shards would make them start again
                 transaction()
                 return
             if NAMES_SHARD in shards:  # first, so that a posting's document has a name

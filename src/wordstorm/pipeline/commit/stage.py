@@ -88,7 +88,7 @@ class Stager:
         self._jobs.hold(text.file)
         return piece
 
-    def seal(self, pieces_to_come: float = 0) -> None:
+    def seal(self, pieces_to_come: float) -> None:
         """Under load a block is filled before it goes, unless the bolts would stand idle.
 
         Each block has a dictionary, so fewer blocks are less work. A scrap of one waits a little
